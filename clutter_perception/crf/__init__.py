@@ -1,0 +1,1 @@
+"""The joint model over cuboids and clutter, and its MILP."""

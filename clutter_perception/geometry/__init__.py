@@ -1,0 +1,1 @@
+"""Cameras, cuboids, their exact overlap and the room's axes."""

@@ -1,0 +1,59 @@
+"""The cuboid that users get."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+Vector = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]
+Kind = Literal["object", "structure"]
+
+# A cuboid holds a point within this margin of sensor noise.
+MARGIN_M = 0.01
+MARGIN_PER_DEPTH = 0.01
+
+CORNER_SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
+EDGES = np.array([(corner, corner | bit) for corner in range(8) for bit in (1, 2, 4) if not corner & bit])
+
+
+@dataclass(frozen=True)
+class Cuboid:
+    """In metres. `size` is full side lengths, and `orientation` a quaternion x, y, z, w."""
+
+    id: int
+    kind: Kind
+    score: float
+    center: Vector
+    size: Vector
+    orientation: Quaternion
+
+    @classmethod
+    def from_axes(cls, id: int, kind: Kind, score: float, center: np.ndarray, size: np.ndarray,
+                  axes: np.ndarray) -> "Cuboid":  # fmt: skip
+        """`axes` is a rotation matrix whose columns are the cuboid's x, y and z."""
+        orientation = Rotation.from_matrix(axes).as_quat()
+        return cls(id, kind, float(score), tuple(center.tolist()), tuple(size.tolist()), tuple(orientation.tolist()))
+
+    @property
+    def axes(self) -> np.ndarray:
+        """(3, 3): the columns are the cuboid's x, y and z."""
+        return np.asarray(Rotation.from_quat(self.orientation).as_matrix())
+
+    @property
+    def corners(self) -> np.ndarray:
+        """(8, 3), joined by `EDGES`."""
+        return np.asarray(self.center + (CORNER_SIGNS * self.size / 2) @ self.axes.T)
+
+    @property
+    def box(self) -> np.ndarray:
+        """(5, 3), as compiled code takes it: see `geometry.boxes`."""
+        return np.vstack([self.axes.T, self.center, np.divide(self.size, 2)])
+
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        """Which of (..., 3) points in the optical frame lie inside, allowing for sensor noise."""
+        margin = MARGIN_M + MARGIN_PER_DEPTH * points[..., 2:]
+        inside = np.abs((points - self.center) @ self.axes) <= np.divide(self.size, 2) + margin
+        return np.asarray(inside.all(-1) & (points[..., 2] > 0))

@@ -1,0 +1,1 @@
+"""Candidate cuboids and their features."""

@@ -1,0 +1,1 @@
+"""Datasets, results, image messages and bags."""

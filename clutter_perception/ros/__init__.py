@@ -1,0 +1,1 @@
+"""The nodes and their message conversion. No other folder imports ROS."""

@@ -1,0 +1,25 @@
+"""What the detector says about one frame."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from .geometry.cuboid import Cuboid, Vector
+
+SolverStatus = Literal["optimal", "work_limit", "time_limit", "approximate"]
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Cuboids in the optical frame, and two images of the input's size.
+
+    A pixel with a reading in the depth range is owned by one cuboid, which holds its point, or is clutter.
+    """
+
+    cuboids: list[Cuboid]
+    clutter: np.ndarray  # (H, W) bool
+    instances: np.ndarray  # (H, W) uint16: the id of the owning cuboid, 0 for none
+    up: Vector = (0.0, -1.0, 0.0)  # as given, or else as estimated
+    solver: SolverStatus = "optimal"  # "optimal" means that the gap was proved
+    seconds: dict[str, float] = field(default_factory=dict)  # time per stage, in order

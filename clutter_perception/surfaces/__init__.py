@@ -1,0 +1,1 @@
+"""From pixels to superpixels, planes and their descriptors."""

@@ -1,0 +1,1 @@
+"""Offline training, on the same core as the node."""
