@@ -1,0 +1,51 @@
+"""One RGB-D frame, with whichever annotations it has, and the checks on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .errors import ClutterError
+from .geometry.camera import Camera
+from .geometry.cuboid import Cuboid, Vector
+
+UNLABELLED, STRUCTURE, OBJECT, CLUTTER = range(4)  # the codes of a regions image
+MAX_PIXELS = 4096 * 4096
+METRES_PER_MM = 0.001
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    name: str
+    rgb: np.ndarray  # (H, W, 3) uint8
+    depth: np.ndarray  # (H, W) uint16 millimetres or float metres
+    camera: Camera
+    cuboids: list[Cuboid] | None = None
+    regions: np.ndarray | None = None  # (H, W) uint8 region codes
+    instances: np.ndarray | None = None  # (H, W) one number per object, 0 for none
+    classes: np.ndarray | None = None  # (H, W) one number per class, 0 for unlabelled
+    up: Vector | None = None  # against gravity, in the optical frame
+
+
+def metres_per_unit(depth: np.ndarray) -> float:
+    if depth.dtype.kind == "f":
+        return 1.0
+    if depth.dtype.kind == "u" and depth.dtype.itemsize == 2:
+        return METRES_PER_MM
+    raise ClutterError(f"depth must be uint16 millimetres or float metres, not {depth.dtype}")
+
+
+def to_metres(depth: np.ndarray) -> np.ndarray:
+    """float32 metres, with 0 where there is no reading."""
+    metres = np.multiply(depth, np.float32(metres_per_unit(depth)), dtype=np.float32)
+    if depth.dtype.kind == "f":
+        metres[~((metres > 0) & (metres < np.inf))] = 0
+    return metres
+
+
+def check_images(rgb: np.ndarray, depth: np.ndarray) -> None:
+    if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
+        raise ClutterError(f"colour must be uint8 of shape (height, width, 3), not {rgb.dtype} of shape {rgb.shape}")
+    if depth.shape != rgb.shape[:2]:
+        raise ClutterError(f"depth of shape {depth.shape} is not aligned to colour of shape {rgb.shape[:2]}")
+    if not 0 < depth.size <= MAX_PIXELS:
+        raise ClutterError(f"an image must have 1 to {MAX_PIXELS} pixels, not {depth.shape[1]}x{depth.shape[0]}")
