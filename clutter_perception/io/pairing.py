@@ -1,0 +1,94 @@
+"""Match colour with depth messages by their stamps."""
+
+from collections import deque
+from typing import Any, NamedTuple
+
+NANOSECONDS = 1_000_000_000
+DEFAULT_TOLERANCE_S = 0.04
+QUEUE_LENGTH = 10
+# A partner that is older by more than this share of its stream's period will be followed by a nearer one.
+_NEARER_ONE_FOLLOWS = 0.6
+
+
+def stamp_ns(message: Any) -> int:
+    return int(message.header.stamp.sec) * NANOSECONDS + int(message.header.stamp.nanosec)
+
+
+class Pair(NamedTuple):
+    color: Any
+    depth: Any
+
+
+class Stream:
+    """The messages of one topic that wait for a partner, and counts for diagnostics."""
+
+    def __init__(self) -> None:
+        self.received = 0
+        self.jumps_back = 0
+        self.waiting: deque[Any] = deque(maxlen=QUEUE_LENGTH)
+        self.newest_ns = 0
+        self._intervals_ns: deque[int] = deque(maxlen=QUEUE_LENGTH)
+
+    @property
+    def period_ns(self) -> int | None:
+        """The time between frames. The lower median, so that lost frames do not stretch it."""
+        return sorted(self._intervals_ns)[(len(self._intervals_ns) - 1) // 2] if self._intervals_ns else None
+
+    def add(self, message: Any) -> None:
+        stamp = stamp_ns(message)
+        if stamp < self.newest_ns:
+            self.jumps_back += 1
+            self.waiting.clear()
+        elif stamp > self.newest_ns > 0:
+            self._intervals_ns.append(stamp - self.newest_ns)
+        self.newest_ns = stamp
+        self.received += 1
+        self.waiting.append(message)
+
+
+class Pairer:
+    """Gives each message its nearest partner within `tolerance` seconds, at most once. Not thread-safe.
+
+    Where a stream's stamps are zero, messages pair in order of arrival.
+    """
+
+    def __init__(self, tolerance: float = DEFAULT_TOLERANCE_S) -> None:
+        self.tolerance = tolerance
+        self.color, self.depth = Stream(), Stream()
+        self.paired = 0
+        self.gap: float | None = None  # seconds from the newest message to its nearest candidate, paired or not
+        self.by_arrival = False  # the last pair had a zero stamp
+
+    def add_color(self, message: Any) -> Pair | None:
+        depth = self._take_partner(message, self.color, self.depth)
+        return None if depth is None else Pair(message, depth)
+
+    def add_depth(self, message: Any) -> Pair | None:
+        color = self._take_partner(message, self.depth, self.color)
+        return None if color is None else Pair(color, message)
+
+    def clear(self) -> None:
+        """Forget the waiting messages, so that the next pair is made of later ones."""
+        self.color.waiting.clear()
+        self.depth.waiting.clear()
+
+    def _take_partner(self, message: Any, own: Stream, other: Stream) -> Any:
+        own.add(message)
+        if not other.waiting:
+            return None
+        self.by_arrival = own.newest_ns == 0 or other.newest_ns == 0
+        if self.by_arrival:
+            self.gap, partner = None, other.waiting[-1]
+        else:
+            partner = min(reversed(other.waiting), key=lambda waiting: abs(stamp_ns(waiting) - own.newest_ns))
+            lead = own.newest_ns - stamp_ns(partner)
+            self.gap = abs(lead) / NANOSECONDS
+            period = other.period_ns
+            nearer_one_follows = period and partner is other.waiting[-1] and lead > _NEARER_ONE_FOLLOWS * period
+            if self.gap > self.tolerance or nearer_one_follows:
+                return None
+        own.waiting.clear()
+        while other.waiting.popleft() is not partner:
+            pass
+        self.paired += 1
+        return partner
