@@ -1,0 +1,71 @@
+"""The per-pixel loops of scoring. `rays` is `Camera.rays`, and boxes are those of `geometry.boxes`."""
+
+import numpy as np
+
+from ..compiled import kernel
+from ..geometry.boxes import HALF, local, outside
+from ..geometry.cuboid import MARGIN_M, MARGIN_PER_DEPTH
+
+_HIDING_M = 0.005  # a point this much nearer than a box hides it
+_TINY = 1e-12
+
+
+@kernel
+def _holds(box: np.ndarray, rays: np.ndarray, z: float, row: int, column: int) -> bool:
+    return (
+        z > 0 and outside(box, rays[0, row, column] * z, rays[1, row, column] * z, z) <= MARGIN_M + MARGIN_PER_DEPTH * z
+    )
+
+
+@kernel
+def owner_image(claims: np.ndarray, index_of_id: np.ndarray, boxes: np.ndarray, rays: np.ndarray,
+                metres: np.ndarray) -> np.ndarray:  # fmt: skip
+    """Per pixel, 1 + the index of the box that claims it, if that box really holds its point; else 0."""
+    owners = np.zeros(claims.shape, np.int32)
+    for row in range(claims.shape[0]):
+        for column in range(claims.shape[1]):
+            index = index_of_id[claims[row, column]]
+            if index > 0 and _holds(boxes[index - 1], rays, metres[row, column], row, column):
+                owners[row, column] = index
+    return owners
+
+
+@kernel
+def count_pixels(instances: np.ndarray, owners: np.ndarray, regions: np.ndarray, clutter: np.ndarray,
+                 table: np.ndarray) -> None:  # fmt: skip
+    """Add every pixel to `table[instance, owner, region, clutter]`."""
+    for row in range(owners.shape[0]):
+        for column in range(owners.shape[1]):
+            table[instances[row, column], owners[row, column], regions[row, column], clutter[row, column]] += 1
+
+
+@kernel
+def held_samples(boxes: np.ndarray, rays: np.ndarray, metres: np.ndarray, step: int) -> np.ndarray:
+    """(boxes, samples) bool, over every `step`th row and column."""
+    rows, columns = metres[::step, ::step].shape
+    held = np.empty((len(boxes), rows * columns), np.bool_)
+    for index in range(len(boxes)):
+        box = boxes[index]
+        for i in range(rows):
+            for j in range(columns):
+                held[index, i * columns + j] = _holds(box, rays, metres[i * step, j * step], i * step, j * step)
+    return held
+
+
+@kernel
+def outline_fill(box: np.ndarray, mask: np.ndarray, rays: np.ndarray, metres: np.ndarray, step: int) -> float:
+    """The share of `mask` among the pixels that would show the box if it were solid."""
+    eye = local(box, 0.0, 0.0, 0.0)
+    shown = filled = 0
+    for row in range(0, metres.shape[0], step):
+        for column in range(0, metres.shape[1], step):
+            ahead = local(box, rays[0, row, column], rays[1, row, column], 1.0)
+            enter, leave = -np.inf, np.inf
+            for axis in range(3):
+                pace = 1 / (ahead[axis] - eye[axis] + _TINY)
+                middle, spread = -eye[axis] * pace, box[HALF, axis] * abs(pace)
+                enter, leave = max(enter, middle - spread), min(leave, middle + spread)
+            if enter < leave and metres[row, column] > max(0.0, enter - _HIDING_M):
+                shown += 1
+                filled += mask[row, column]
+    return filled / shown if shown else 0.0

@@ -1,0 +1,108 @@
+"""Colour, depth and label images, as people store them."""
+
+import io
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, UnidentifiedImageError
+
+from ..errors import ClutterError
+from ..frame import MAX_PIXELS, METRES_PER_MM, to_metres
+from .files import MAX_IMAGE_BYTES, blaming, read_bytes
+
+COLOR_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".ppm", ".tif", ".tiff", ".webp")
+DEPTH_SUFFIXES = (".png", ".pgm", ".tif", ".tiff", ".npy")
+MM_PER_METRE = 1 / METRES_PER_MM
+MAX_MEDIAN_DEPTH_M = 100.0
+_MAX_UINT16 = np.iinfo(np.uint16).max
+_ROUNDING_MM = 0.01  # above float32's error at 65 m
+
+
+def _check_size(width: int, height: int) -> None:
+    if not 0 < width * height <= MAX_PIXELS:
+        raise ClutterError(f"an image must have 1 to {MAX_PIXELS} pixels, not {width}x{height}")
+
+
+def _open(data: bytes) -> Image.Image:
+    """Reads the header alone, so that the size is checked before memory is spent."""
+    try:
+        image = Image.open(io.BytesIO(data))
+    except UnidentifiedImageError as error:
+        raise ClutterError("not an image of a known format") from error
+    except Image.DecompressionBombError as error:
+        raise ClutterError(f"the image has more than {MAX_PIXELS} pixels") from error
+    _check_size(*image.size)
+    return image
+
+
+def _decode(path: Path, flags: int) -> np.ndarray:
+    data = read_bytes(path, MAX_IMAGE_BYTES)
+    if not data.startswith((b"II", b"MM")):  # Pillow does not know every TIFF, such as float64
+        _open(data)
+    try:
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    except cv2.error:
+        image = None
+    if image is None:
+        raise ClutterError("the image is damaged or cut short")
+    _check_size(image.shape[1], image.shape[0])
+    return image
+
+
+def read_color(path: Path) -> np.ndarray:
+    """(H, W, 3) uint8 RGB. EXIF rotation is ignored, as it would break the alignment with depth."""
+    with blaming(path):
+        return cv2.cvtColor(_decode(path, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION), cv2.COLOR_BGR2RGB)
+
+
+def read_labels(path: Path) -> np.ndarray:
+    """(H, W) uint8 or uint16. A palette image gives its indices."""
+    with blaming(path):
+        image = _open(read_bytes(path, MAX_IMAGE_BYTES))
+        try:
+            labels = np.array(image)
+        except SyntaxError as error:  # Pillow's word for a broken PNG
+            raise ClutterError(f"the image is damaged: {error}") from error
+        if labels.ndim == 3:  # grey, saved by an editor as colour or with transparency
+            if labels.shape[2] > 2 and (labels[..., :3] != labels[..., :1]).any():
+                raise ClutterError("labels must be a grey or palette image, but this one has colours")
+            labels = labels[..., 0]
+        return labels.astype(np.uint8 if labels.itemsize == 1 else np.uint16)
+
+
+def _read_array(path: Path) -> np.ndarray:
+    array = np.lib.format.open_memmap(path, mode="r")  # takes no pickle, and allocates nothing yet
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if array.ndim != 2:
+        raise ClutterError(f"depth must have the shape (height, width), not {array.shape}")
+    _check_size(array.shape[1], array.shape[0])
+    return np.array(array, array.dtype.newbyteorder("="), order="C")
+
+
+def read_depth(path: Path, depth_scale: float = MM_PER_METRE) -> np.ndarray:
+    """uint16 millimetres or float32 metres. Floats are metres; integers have `depth_scale` units a metre."""
+    with blaming(path):
+        depth = _read_array(path) if path.suffix.lower() == ".npy" else _decode(path, cv2.IMREAD_UNCHANGED)
+        if depth.itemsize == 1:
+            raise ClutterError("8-bit depth is a picture, not a measurement; save uint16 millimetres or float metres")
+        if depth.ndim != 2 or depth.dtype.kind not in "uif":
+            raise ClutterError(f"depth must be one channel of numbers, not {depth.dtype} of shape {depth.shape}")
+        if depth.dtype == np.uint16 and depth_scale == MM_PER_METRE:
+            return depth
+        metres = to_metres(depth if depth.dtype.kind == "f" else depth / depth_scale)
+        if np.count_nonzero(metres > MAX_MEDIAN_DEPTH_M) > np.count_nonzero(metres) / 2:
+            raise ClutterError(
+                f"the median depth is {np.median(metres[metres > 0]):.0f} m; floats must be metres, "
+                f"and integers have --depth-scale ({depth_scale:g}) units a metre"
+            )
+        return compact_depth(metres)
+
+
+def compact_depth(metres: np.ndarray) -> np.ndarray:
+    """uint16 millimetres where that loses nothing, so that the result does not depend on the file's format."""
+    millimetres = np.minimum(metres, _MAX_UINT16) * np.float32(MM_PER_METRE)
+    whole = np.rint(millimetres)
+    exact = whole.max() <= _MAX_UINT16 and np.abs(millimetres - whole).max() <= _ROUNDING_MM
+    return whole.astype(np.uint16) if exact else metres

@@ -1,0 +1,81 @@
+"""A folder of results: cuboids/, clutter/, instances/ and overlay/."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import ClutterError
+from ..frame import Frame
+from ..scene import Scene
+from .cuboid_files import NO_ID, read_cuboids, write_cuboids
+from .dataset import Dataset, check_aligned
+from .files import blaming, check_writable, write_png
+from .image_files import read_labels
+from .overlay import draw_overlay
+
+RESULT_PARTS = ("cuboids", "clutter", "instances", "overlay")
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _is_dataset(folder: Path) -> bool:
+    return (folder / "color").is_dir() and (folder / "depth").is_dir()
+
+
+def _link_chain(path: Path) -> Iterable[Path]:
+    """The real folder of a file, and of each link's target in turn: replacing any of them changes the file."""
+    seen = set()
+    while (path := _real(path.parent) / path.name) not in seen:
+        seen.add(path)
+        path = path.parent / path.readlink() if path.is_symlink() else path
+    return {link.parent for link in seen}
+
+
+class Results:
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder)
+
+    def path(self, part: str, name: str) -> Path:
+        return self.folder / part / f"{name}.{'json' if part == 'cuboids' else 'png'}"
+
+    def prepare(self, datasets: Iterable[Dataset] = (), inputs: Iterable[Path] = ()) -> None:
+        """Refuse a folder where results would replace a dataset's files or the inputs, also by way of links."""
+        files = list(inputs)
+        kept = set()
+        for part in (part for dataset in datasets for part in dataset.parts.values()):
+            kept.add(_real(part.folder))
+            files += [path for paths in part.files.values() for path in paths if path.is_symlink()]
+        kept |= {folder for path in files for folder in _link_chain(path)}
+        with blaming(self.folder):
+            for target in (self.folder / part for part in RESULT_PARTS):
+                if _real(target) in kept or _is_dataset(target.parent) or _is_dataset(_real(target).parent):
+                    raise ClutterError(
+                        f"results in {target.name}/ would replace a dataset's files; choose another folder"
+                    )
+        check_writable(self.path("cuboids", "probe"))
+
+    def write(self, frame: Frame, scene: Scene, overlay: bool = False) -> None:
+        """The JSON goes first and comes last, so a frame that has one is whole and from one run."""
+        self.remove(frame.name)
+        write_png(self.path("clutter", frame.name), scene.clutter.view(np.uint8) * np.uint8(255))
+        write_png(self.path("instances", frame.name), scene.instances)
+        if overlay:
+            write_png(self.path("overlay", frame.name), draw_overlay(frame.rgb, scene, frame.camera))
+        write_cuboids(self.path("cuboids", frame.name), scene.cuboids)
+
+    def remove(self, name: str) -> None:
+        for path in (self.path(part, name) for part in RESULT_PARTS):
+            with blaming(path):
+                path.unlink(missing_ok=True)
+
+    def read(self, frame: Frame) -> Scene:
+        cuboids, _ = read_cuboids(path := self.path("cuboids", frame.name))
+        if any(cuboid.id == NO_ID for cuboid in cuboids):
+            raise ClutterError(f'{path}: a result needs an "id" for every cuboid')
+        paths = [self.path(part, frame.name) for part in ("clutter", "instances")]
+        clutter, instances = (check_aligned(path, read_labels(path), frame.depth.shape) for path in paths)
+        return Scene(cuboids, clutter > 0, instances.astype(np.uint16))
