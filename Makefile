@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+# A sourced ROS distribution must not mix with the one in the virtual environment.
+unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH RMW_IMPLEMENTATION
+
+.PHONY: demo test lint test-runtime
+
+demo: $(VENV)/.package
+	$(BIN)/clutter-perception demo
+
+test: lint
+	$(BIN)/python -m pytest
+
+lint: test-runtime
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+test-runtime: $(VENV)/.interfaces
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.package: setup.py package.xml requirements.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.test-tools: test/runtime/requirements.txt | $(VENV)/.package
+	$(INSTALL) --editable ".[test]" --requirement $<
+	touch $@
+
+$(VENV)/.interfaces: $(VENV)/.test-tools test/runtime/generate_interfaces.py $(wildcard test/runtime/*/msg/*.msg)
+	$(BIN)/python test/runtime/generate_interfaces.py
+	touch $@
