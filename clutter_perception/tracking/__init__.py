@@ -1,0 +1,5 @@
+"""Steady ids and boxes over a stream of frames."""
+
+from .tracker import Tracker
+
+__all__ = ["Tracker"]

@@ -1,0 +1,122 @@
+"""A box that stands still until its detections agree that it is wrong."""
+
+import itertools
+
+import numpy as np
+
+from ..compiled import kernel
+from ..geometry.boxes import CENTER, HALF, dot
+
+HISTORY = 45  # detections kept, to measure their noise
+AGREEING = 10  # so many detections in a row must differ alike to move a settled box
+_LEAST_SHIFT_M = 0.002  # of the centre, or of half a side
+_LEAST_TURN_RAD = np.radians(1.5)
+_NOISE_QUANTILE = 0.8  # of the steps between detections: high, to cover a detector that wavers between two fits
+_NOISES_TO_MOVE = 1.25
+_LEAST_TO_TURN = 5  # detections; fewer agree on the yaw of a round object by chance
+_UPRIGHT_COSINE = 0.5  # a z axis is kept until it is 60 degrees from up
+
+# The 24 ways to name a box's axes, as signed permutation matrices.
+_SIGNED = [np.eye(3)[list(order)] * signs for order in itertools.permutations(range(3))
+           for signs in itertools.product((1.0, -1.0), repeat=3)]  # fmt: skip
+_SYMMETRIES = np.array([matrix for matrix in _SIGNED if np.linalg.det(matrix) > 0])
+
+
+class SteadyBox:
+    def __init__(self, box: np.ndarray) -> None:
+        self.box = box.copy()
+        self._history = box[None].copy()
+
+    def jump_to(self, detected: np.ndarray, up: np.ndarray) -> None:
+        """The object has moved, so earlier detections say nothing."""
+        self.box = nearest_naming(detected, self.box, up)
+        self._history = self.box[None].copy()
+
+    def refine(self, detected: np.ndarray, up: np.ndarray) -> bool:
+        """Take one more detection of an object that seems to be at rest. True if the box changed."""
+        self._history, changed = _refine(self.box, self._history, nearest_naming(detected, self.box, up))
+        return changed
+
+
+@kernel
+def nearest_naming(box: np.ndarray, earlier: np.ndarray, up: np.ndarray) -> np.ndarray:
+    """The same box, with its axes named so that they turn least from the earlier ones."""
+    cosines = np.empty((3, 3))
+    for i in range(3):
+        for j in range(3):
+            cosines[i, j] = dot(earlier[i], box[j])
+    heights = np.array([dot(box[0], up), dot(box[1], up), dot(box[2], up)])
+    best, best_trace = _SYMMETRIES[0], -np.inf
+    for symmetry in _SYMMETRIES:
+        trace = dot(symmetry[0], cosines[0]) + dot(symmetry[1], cosines[1]) + dot(symmetry[2], cosines[2])
+        if trace > best_trace and (symmetry[2, 2] == 1 or dot(symmetry[2], heights) > _UPRIGHT_COSINE):
+            best, best_trace = symmetry, trace
+    named = box.copy()
+    for i in range(3):
+        j = np.argmax(np.abs(best[i]))
+        named[i], named[HALF, i] = best[i, j] * box[j], box[HALF, j]
+    return named
+
+
+@kernel
+def _refine(box: np.ndarray, earlier: np.ndarray, detected: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Change `box` in place. A young one follows the median of its detections."""
+    count = min(len(earlier) + 1, HISTORY)
+    history = np.empty((count, 5, 3))
+    history[:-1], history[-1] = earlier[len(earlier) - count + 1 :], detected
+    offsets = _offsets(box, history)
+    young = count < AGREEING
+    shifted = turned = False
+    for i in range(6):
+        if young:
+            shifted |= count % 2 == 1 and abs(_quantile(offsets[i], 0.5)) > _LEAST_SHIFT_M
+        else:
+            shifted |= _has_changed(offsets[i], AGREEING, _LEAST_SHIFT_M)
+    for i in range(6, 9):
+        turned |= count > _LEAST_TO_TURN and _has_changed(offsets[i], min(count - 1, AGREEING), _LEAST_TURN_RAD)
+    if not (shifted or turned):
+        return history, False
+    recent = offsets[:, max(0, count - AGREEING) :]
+    medians = np.array([_quantile(recent[i], 0.5) for i in range(9)])
+    box[CENTER] += medians[:3]
+    box[HALF] += medians[3:6]
+    if turned:
+        typical = np.argmin(((recent[6:] - medians[6:].reshape(3, 1)) ** 2).sum(0))
+        box[:3] = history[count - recent.shape[1] + typical, :3]
+    return history, True
+
+
+@kernel
+def _offsets(box: np.ndarray, history: np.ndarray) -> np.ndarray:
+    """(9, detections): how each differs in centre, in half sizes, and by the sine of its turn about each axis."""
+    offsets = np.empty((9, len(history)))
+    for n in range(len(history)):
+        for i in range(3):
+            j, k = (i + 1) % 3, (i + 2) % 3
+            offsets[i, n] = history[n, CENTER, i] - box[CENTER, i]
+            offsets[3 + i, n] = history[n, HALF, i] - box[HALF, i]
+            offsets[6 + i, n] = (dot(history[n, j], box[k]) - dot(history[n, k], box[j])) / 2
+    return offsets
+
+
+@kernel
+def _has_changed(offsets: np.ndarray, agreeing: int, least: float) -> bool:
+    """Whether the last offsets all lie to one side, by more than they differ from frame to frame."""
+    recent = offsets[-agreeing:]
+    if recent.min() <= least and recent.max() >= -least:
+        return False
+    noise = _quantile(np.abs(offsets[1:] - offsets[:-1]), _NOISE_QUANTILE)
+    return abs(_quantile(recent, 0.5)) > _NOISES_TO_MOVE * noise
+
+
+@kernel
+def _quantile(values: np.ndarray, share: float) -> float:
+    """Always one of the values, never a blend of two fits. Counting compiles much faster than sorting."""
+    rank, result = int(share * (len(values) - 1)), np.inf
+    for value in values:
+        not_above = 0
+        for other in values:
+            not_above += other <= value
+        if not_above > rank:
+            result = min(result, value)
+    return result

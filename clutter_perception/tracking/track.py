@@ -1,0 +1,81 @@
+"""One object over time: when it is shown, withdrawn and forgotten."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.cuboid import Kind
+from .smoothing import AGREEING, SteadyBox
+
+CONFIRMING_HITS = 3  # more than its misses, before a new object is shown
+MEMORY_S = 60.0  # a hidden object is kept this long
+_LEAST_CREDIT = -10
+_EMPTY_S = 0.12  # a box outlasts a glitch of depth or pose this long
+_REAPPEAR_S = 0.4  # an object that has left its place may be found again nearby this long
+_UNDETECTED_S = 2.0  # a box whose surface is still there outlasts the detector's misses this long,
+_MISSES_PER_HIT = 4  # unless it was hardly ever detected
+_SCORE_GAIN = 0.1
+
+
+@dataclass(frozen=True)
+class Detection:
+    """A detected cuboid, in the tracking frame."""
+
+    kind: Kind
+    score: float
+    box: np.ndarray
+    anchors: np.ndarray
+    area: float  # its share of the image
+
+
+class Track:
+    def __init__(self, detection: Detection, now: float) -> None:
+        self.id = 0  # until it is first shown
+        self.shown = False
+        self.kind, self.score = detection.kind, detection.score
+        self.steady = SteadyBox(detection.box)
+        self.anchors, self.area = detection.anchors, detection.area
+        self.credit = 1  # hits less misses, within bounds
+        self.detected_at = self._possible_at = now
+        self._hits, self._misses, self._other_kinds = 1, 0, 0
+        self._undetected_s = 0.0
+
+    def follow(self, detection: Detection, up: np.ndarray) -> None:
+        """Go straight to the detection."""
+        self.steady.jump_to(detection.box, up)
+        self.anchors, self.area = detection.anchors, detection.area
+
+    def refine(self, detection: Detection, up: np.ndarray) -> None:
+        if self.steady.refine(detection.box, up):
+            self.anchors, self.area = detection.anchors, detection.area
+
+    def hit(self, detection: Detection, now: float, at_once: bool) -> None:
+        self.detected_at = self._possible_at = now
+        self._hits, self._misses, self._undetected_s = self._hits + 1, 0, 0.0
+        self.credit = min(self.credit + 1, CONFIRMING_HITS)
+        self.score += (1.0 if at_once else _SCORE_GAIN) * (detection.score - self.score)
+        self._other_kinds = 0 if detection.kind == self.kind else self._other_kinds + 1
+        if at_once or self._other_kinds >= AGREEING:
+            self.kind = detection.kind
+
+    def miss(self, now: float, elapsed: float, at_once: bool) -> bool:
+        """Its surface is in view, but was not detected. False if the track should end."""
+        self._possible_at = now
+        self._misses += 1
+        self._undetected_s += elapsed
+        self.credit = max(self.credit - 1, _LEAST_CREDIT)
+        lapsed = self._undetected_s > _UNDETECTED_S
+        if at_once or lapsed or self._misses > _MISSES_PER_HIT * self._hits:
+            self.shown = False
+        return now - self.detected_at <= MEMORY_S if self.id else not lapsed
+
+    def hide(self, now: float) -> bool:
+        """Its place cannot be seen. False if the track should end."""
+        self._possible_at = now
+        return self.id > 0 and now - self.detected_at <= MEMORY_S
+
+    def vacate(self, now: float, at_once: bool) -> bool:
+        """Its place is seen to be empty. False if the track should end."""
+        if at_once or now - self._possible_at > _EMPTY_S:
+            self.shown = False
+        return now - self._possible_at <= _REAPPEAR_S
