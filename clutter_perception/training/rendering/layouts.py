@@ -1,0 +1,222 @@
+"""The kinds of scene, and the camera that looks at each. Lengths are in metres."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ...errors import ClutterError
+from ...frame import MAX_PIXELS, OBJECT
+from ...geometry.boxes import HALF
+from ...geometry.camera import Camera
+from . import clutter, objects
+from .description import Description
+from .materials import Palette
+from .parts import Body, turn
+from .sensor import SENSORS, Sensor
+from .shading import Lighting
+from .stage import Stage
+from .view import View, look_at
+from .visibility import cast_bodies, visibility
+
+_LAYOUT_SHARES = {"boxes": 0.3, "household": 0.47, "floor": 0.15, "shelf": 0.08}
+LAYOUTS = tuple(_LAYOUT_SHARES)
+_SIZE_SHARES = {(640, 480): 0.6, (512, 424): 0.22, (848, 480): 0.08, (1280, 720): 0.1}
+_PITCH_DEGREES = {"boxes": (15, 100), "household": (15, 95), "floor": (12, 55), "shelf": (-5, 25)}  # over 90 is 90
+_FOCAL_PX = (365.0, 1070.0)
+_CROPPED_SHARE = 0.25
+_WELL_SEEN_SHARE = 0.5
+_WELL_SEEN_PX = 200
+_CHECK_STEP_PX = 4
+_ATTEMPTS = 30
+_WALL_M = 0.1
+_ROOM_HEIGHT_M = 3.0
+
+
+def compose(seed: int, *, layout: str | None = None, size: tuple[int, int] | None = None, focal: float | None = None,
+            pitch: float | None = None, roll: float | None = None,
+            sensor: str | None = None) -> Description:  # fmt: skip
+    """Make up a scene. Each option that is left out follows from the seed.
+
+    `size` is width and height and `focal` the focal length, in pixels. `pitch` is in degrees below the horizon, and
+    `roll` in degrees about the optical axis. `sensor` is "clean", "kinect" or "stereo".
+    """
+    for name, value, known in (("layout", layout, LAYOUTS), ("sensor", sensor, SENSORS)):
+        if value is not None and value not in known:
+            raise ClutterError(f"{name} must be one of {', '.join(known)}, not {value!r}")
+    if seed < 0:
+        raise ClutterError(f"the seed must not be negative, but is {seed}")
+    if size is not None and not (min(size) > 0 and math.prod(size) <= MAX_PIXELS):
+        raise ClutterError(f"an image must have 1 to {MAX_PIXELS} pixels, not {size[0]}x{size[1]}")
+    choices, lens, staging, looks = map(np.random.default_rng, np.random.SeedSequence(seed).spawn(4))
+    drawn_layout = LAYOUTS[choices.choice(len(LAYOUTS), p=list(_LAYOUT_SHARES.values()))]
+    drawn_size = list(_SIZE_SHARES)[choices.choice(len(_SIZE_SHARES), p=list(_SIZE_SHARES.values()))]
+    layout, size = layout or drawn_layout, size or drawn_size
+    drawn_pitch = min(choices.uniform(*_PITCH_DEGREES[layout]), 90)
+    drawn_roll = choices.normal(0, 3) if choices.random() < 0.5 else choices.uniform(-90, 90)
+    pitch, roll = drawn_pitch if pitch is None else pitch, drawn_roll if roll is None else roll
+    if not (math.isfinite(roll) and (-30 if layout == "shelf" else 5) <= pitch <= 90):
+        raise ClutterError(f"a camera at pitch {pitch} and roll {roll} degrees cannot look at the {layout} layout")
+
+    camera = _camera(lens, size, focal)
+    target, distance, heading = _vantage(lens, layout, min(size) / camera.fx, math.radians(pitch))
+    view = View(camera, size, look_at(target, distance, math.radians(pitch), math.radians(roll), heading))
+    span = distance * math.sqrt(math.prod(size)) / camera.fx
+    stage = {"boxes": _boxes, "household": _household, "floor": _floor, "shelf": _shelf}[layout](
+        Palette(staging), view, span
+    )
+    ids = iter(range(1, len(stage.bodies)))
+    bodies = tuple(replace(body, id=next(ids)) if body.region == OBJECT else body for body in stage.bodies)
+    cropped = layout == "household" and looks.random() < _CROPPED_SHARE
+    lighting = Lighting.random(looks, 1.6 * span, heading)
+    return Description(seed, layout, bodies, view, lighting, Sensor.random(looks, sensor), cropped)
+
+
+def _camera(rng: np.random.Generator, size: tuple[int, int], focal: float | None) -> Camera:
+    width, height = size
+    shortest = max(0.52 * width, _FOCAL_PX[0] * min(1, width / 512))
+    drawn = min(shortest * (1 + rng.triangular(0, 0.4, 1.2)), max(shortest, _FOCAL_PX[1]))
+    focal = drawn if focal is None else focal
+    off_x, off_y = rng.normal(0, 0.008, 2)
+    return Camera(focal, focal, (width - 1) * (0.5 + off_x), (height - 1) * (0.5 + off_y))
+
+
+def _vantage(rng: np.random.Generator, layout: str, field: float, pitch: float) -> tuple[np.ndarray, float, float]:
+    """The point looked at, its distance, and the heading. `field` is the view's shorter side at 1 m."""
+    if layout == "shelf":
+        target = np.array([rng.normal(0, 0.03), 0, rng.uniform(0.08, 0.15)])
+        return target, float(np.clip(rng.uniform(0.35, 0.7) / field, 0.45, 0.9)), rng.normal(0, 0.15)
+    if layout == "floor":
+        distance = np.clip((rng.uniform(0.5, 1.8) - 0.2) / math.sin(pitch), 1.4, 3.0)
+        return np.array([0, 0, 0.2]), float(distance), rng.uniform(0, 2 * math.pi)
+    distance = np.clip(rng.uniform(0.5 if layout == "household" else 0.6, 1.15) / field, 0.45, 1.6)
+    heading = rng.normal(0, 0.2) if rng.random() < 0.4 else rng.uniform(0, 2 * math.pi)
+    return np.array([0, 0, 0.04]), float(distance), heading
+
+
+def _room(stage: Stage, floor: float, low: np.ndarray, high: np.ndarray) -> None:
+    """A floor and four walls around the corners `low` and `high`, and around the camera."""
+    palette, eye = stage.palette, stage.view.position[:2]
+    (left, near), (right, far) = np.minimum(low, eye - 0.3), np.maximum(high, eye + 0.3)
+    stage.build((left, near, floor - _WALL_M), (right, far, floor), palette.surface() if floor else palette.support)
+    paint, ceiling = palette.wall(), floor + _ROOM_HEIGHT_M
+    for x in (left - _WALL_M, right):
+        stage.build((x, near, floor), (x + _WALL_M, far, ceiling), paint)
+    for y in (near - _WALL_M, far):
+        stage.build((left, y, floor), (right, y + _WALL_M, ceiling), paint)
+
+
+def _table(palette: Palette, view: View, span: float) -> Stage:
+    rng = palette.rng
+    low, high = 0.3 + rng.uniform(0, rng.choice([0.3, 0.6, 1.1]), (2, 2))
+    stage = Stage(palette, view, (*-low, 0), (*high, 0.5), span * rng.uniform(0.3, 0.5))
+    thickness, height = rng.uniform((0.018, 0.4), (0.05, 0.9))
+    stage.build((*-low, -thickness), (*high, 0), palette.support)
+    legs = palette.plain()
+    for x in (0.03 - low[0], high[0] - 0.08):
+        for y in (0.03 - low[1], high[1] - 0.08):
+            stage.build((x, y, -height), (x + 0.05, y + 0.05, -thickness), legs)
+    clearance = rng.uniform(0.2, 2.5, (2, 2)) * (rng.random((2, 2)) < 0.8)
+    _room(stage, -height, -low - clearance[0], high + clearance[1])
+    return stage
+
+
+def _litter(stage: Stage, scale: float, heaps: int, cables: int, cloths: int) -> None:
+    for make in [clutter.heap] * heaps + [clutter.cable] * cables + [clutter.cloth] * cloths:
+        stage.strew(make(stage.palette, scale))
+
+
+def _boxes(palette: Palette, view: View, span: float) -> Stage:
+    rng, coarse = palette.rng, view.every(_CHECK_STEP_PX)
+    count = rng.integers(3, 9)
+    for attempt in range(_ATTEMPTS):
+        stage = _table(palette, view, span)
+        stage.margin = 0.12
+        boxes = [objects.box(palette) for _ in range(max(3, count - attempt // 2))]
+        for box in sorted(boxes, key=lambda box: -box.reach[:2].prod()):
+            stage.place(box, (Stage.apart, Stage.stacked, Stage.beside)[rng.choice(3, p=(0.62, 0.23, 0.15))])
+        if len(stage.objects) >= 3 and _well_seen(stage, coarse):
+            _litter(stage, 1.0, rng.choice([1, 1, 2, 3]), rng.choice([1, 1, 2]), 0)
+            if _well_seen(stage, coarse):
+                break
+    return stage  # after all attempts, the view is too odd for it, and hidden boxes go unlabelled
+
+
+def _well_seen(stage: Stage, view: View) -> bool:
+    _, hits, owners = cast_bodies(stage.bodies, view)
+    pixels, shares = visibility(stage.bodies, owners, hits.part, view)
+    fewest = _WELL_SEEN_PX * math.prod(view.size) / (640 * 480)
+    seen = (shares >= _WELL_SEEN_SHARE) & (pixels >= fewest)
+    return all(well for well, body in zip(seen, stage.bodies, strict=True) if body.region == OBJECT)
+
+
+def _household(palette: Palette, view: View, span: float) -> Stage:
+    rng, stage = palette.rng, _table(palette, view, span)
+    ways = (Stage.apart, Stage.beside, Stage.stacked, Stage.leaning, Stage.dropped)
+    shares = ((0.75, 0.1, 0.1, 0.05, 0), (0.2, 0.4, 0.25, 0.1, 0.05), (0.05, 0.35, 0.25, 0.15, 0.2))[rng.integers(3)]
+    for _ in range(rng.integers(2, 16)):
+        way = ways[rng.choice(len(ways), p=shares)]
+        if way in (Stage.leaning, Stage.dropped):
+            stage.place((objects.box, objects.book, objects.cereal_box)[rng.integers(3)](palette), way)
+        else:
+            stage.place(objects.household_object(palette), way)
+    if rng.random() < 0.7:
+        _litter(stage, 1.0, *rng.poisson((0.7, 0.9, 0.9)))
+    for layer in range(1, 1 + rng.choice([0, 0, 1, 2, 4])):
+        if rng.random() < 0.5:
+            stage.lay_sheet(np.array([0.21, 0.297]), palette.paper(), layer)
+        else:
+            stage.lay_sheet(rng.uniform(0.03, rng.uniform(0.08, 0.45), 2), palette.product(), layer)
+    return stage
+
+
+def _floor(palette: Palette, view: View, span: float) -> Stage:
+    rng = palette.rng
+    low, high = rng.uniform(0.7, 3.0, (2, 2))
+    stage = Stage(palette, view, (*-low, 0), (*high, 1.8), min(0.5 * span, 1.4))
+    _room(stage, 0.0, -low, high)
+
+    def against_wall(stage: Stage, body: Body) -> Body:
+        axis, spot = rng.integers(2), stage.spot()
+        body = body.turned(turn(2, (1 - axis) * math.pi / 2))
+        ahead = view.rotation[axis, 2] > 0
+        spot[axis] = high[axis] - body.reach[axis] if ahead else body.reach[axis] - low[axis]
+        return body.standing(*spot)
+
+    if rng.random() < 0.45:
+        cabinet = objects.cabinet(palette)
+        any(stage.add(against_wall(stage, cabinet)) for _ in range(6))
+    ways = (Stage.apart, Stage.stacked, Stage.beside, against_wall)
+    for _ in range(rng.integers(2, 8)):
+        stage.place(objects.carton(palette), ways[rng.choice(len(ways), p=(0.45, 0.25, 0.15, 0.15))])
+    _litter(stage, rng.uniform(1.5, 3), *rng.poisson((1.0, 1.0, 0.6)))
+    if rng.random() < 0.3:
+        stage.lay_sheet(rng.uniform(0.3, 1.5, 2), palette.surface(), 4)
+    return stage
+
+
+def _shelf(palette: Palette, view: View, span: float) -> Stage:
+    rng = palette.rng
+    half, back, height, board = rng.uniform((0.13, 0.1, 0.22, 0.004), (0.4, 0.28, 0.42, 0.025))
+    front = -rng.uniform(0.08, 0.15)
+    stage = Stage(palette, view, (-half, front, 0), (half, back, height), max(half, back))
+    wide, tall = rng.choice([1, 3]) * (half + board), height + board
+    for level in (0, -tall, tall, 2 * tall):
+        stage.build((-wide, front, level - board), (wide, back, level), palette.support)
+    sides = palette.support if rng.random() < 0.6 else palette.cardboard()
+    for x in (-half - board, half):
+        stage.build((x, front + 0.001, -tall), (x + board, back, 2 * tall), sides)
+    stage.build((-wide, back, -tall), (wide, back + board, 2 * tall), sides)
+    _room(stage, -rng.uniform(0.6, 1.4), np.array([-2.0, -2.0]), np.array([2.0, back + rng.uniform(0.05, 1.5)]))
+
+    for side in (-1, 1):  # a row of books from each wall, upright or leaning on it
+        tilt = side * rng.uniform(0.08, 0.45) * (rng.random() < 0.5)
+        for _ in range(rng.choice([0, 1, 1, 2, 4])):
+            size = rng.uniform((0.012, 0.09, 0.12), (0.06, min(0.2, back - front), height - 0.03))
+            book = objects.block(size, palette.product(0.8)).turned(turn(1, tilt))
+            y = min(front + book.box[HALF, 1] + rng.uniform(0, 0.04), back - book.box[HALF, 1])
+            stage.add(stage.slide(book.standing(0, y), np.array([side * (half - book.reach[0]), 0, 0])))
+    for _ in range(rng.integers(1, 5)):
+        stage.place(objects.household_object(palette), Stage.apart if rng.random() < 0.8 else Stage.stacked)
+    _litter(stage, 0.8, *rng.poisson((0.3, 0.2, 0.5)))
+    return stage
