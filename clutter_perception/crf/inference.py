@@ -1,0 +1,47 @@
+"""Finds a CRF's best labelling: eq. 13."""
+
+import numpy as np
+
+from ..config import CrfConfig
+from ..scene import SolverStatus
+from .energy import unary_costs, weigh
+from .factors import factorise
+from .greedy import choose_greedily
+from .milp import Program
+from .problem import Labelling, Problem
+from .reduction import reduce_energy
+
+ROUNDING_THRESHOLD = 0.499  # relaxed labels above it are on; a little under a half, since halves are common
+
+
+class Solver:
+    """Keeps a SCIP instance between problems, and nothing else. For one thread at a time."""
+
+    def __init__(self) -> None:
+        self._program = Program()
+
+    def solve(self, problem: Problem, weights: np.ndarray, config: CrfConfig, extra_cuboid: np.ndarray | None = None,
+              extra_region: np.ndarray | None = None) -> tuple[Labelling, SolverStatus]:  # fmt: skip
+        """A feasible labelling, and how good it is known to be.
+
+        The seven weights are non-negative. The (K,) and (J,) extras are further costs of labels that are on.
+        """
+        count = len(problem.cuboid)
+        costs = unary_costs(problem, weights, extra_cuboid, extra_region)
+        if config.inference == "greedy":
+            return choose_greedily(problem, costs[:count], costs[count:]), "approximate"
+        energy = weigh(problem, weights, costs)
+        if config.inference == "lp":
+            values, _ = self._program.minimise(energy, factorise(energy), config)
+            costs = costs if values is None else ROUNDING_THRESHOLD - values
+            return choose_greedily(problem, costs[:count], costs[count:]), "approximate"
+
+        reduction = reduce_energy(energy)
+        labels = reduction.incumbent
+        status: SolverStatus = "optimal"
+        if len(labels):
+            ceiling = reduction.energy.value(labels)
+            values, status = self._program.minimise(reduction.energy, reduction.factors, config, ceiling)
+            if values is not None:
+                labels = min(labels, values > ROUNDING_THRESHOLD, key=reduction.energy.value)
+        return reduction.expand(labels, problem.member), status
