@@ -16,7 +16,7 @@ _CLOTH_CELLS = 13
 def heap(palette: Palette, scale: float) -> np.ndarray:
     """Dozens of small bits, piled or strewn."""
     rng = palette.rng
-    count, spread = rng.integers(20, 110), scale * rng.uniform(0.02, 0.055)
+    count, spread = int(rng.integers(20, 110)), scale * rng.uniform(0.02, 0.055)
     halves = scale * rng.uniform(0.005, rng.uniform(0.009, 0.015), (count, 3))
     kinds = rng.choice(3, count, p=rng.dirichlet((0.8, 0.5, 0.4)))
     halves[kinds == 2] *= (0.4, 0.4, 2)
@@ -30,7 +30,7 @@ def heap(palette: Palette, scale: float) -> np.ndarray:
 def cable(palette: Palette, scale: float) -> np.ndarray:
     """A curve that wanders or coils, and may lift off the ground."""
     rng = palette.rng
-    count, radius, link = rng.integers(18, 65), scale * rng.uniform(0.002, 0.008), scale * _CABLE_LINK_M
+    count, radius, link = int(rng.integers(18, 65)), scale * rng.uniform(0.002, 0.008), scale * _CABLE_LINK_M
     waves = np.sin(np.arange(count + 1)[:, None] * rng.uniform(0.05, 0.35, 4) + rng.uniform(0, 2 * math.pi, 4))
     heading = np.cumsum(waves[:, :3] @ rng.uniform(0, 0.17, 3) + rng.choice([0, 0.1, 0.25]))
     lift = np.maximum(waves[:, 3], 0) ** 2 * scale * rng.choice([0, 0.005, 0.03])

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import ClutterError
-from ...frame import MAX_PIXELS, OBJECT
+from ...frame import CLUTTER, MAX_PIXELS, OBJECT
 from ...geometry.boxes import HALF
 from ...geometry.camera import Camera
 from . import clutter, objects
@@ -109,9 +109,9 @@ def _room(stage: Stage, floor: float, low: np.ndarray, high: np.ndarray) -> None
 def _table(palette: Palette, view: View, span: float) -> Stage:
     rng = palette.rng
     low, high = 0.3 + rng.uniform(0, rng.choice([0.3, 0.6, 1.1]), (2, 2))
-    stage = Stage(palette, view, (*-low, 0), (*high, 0.5), span * rng.uniform(0.3, 0.5))
+    stage = Stage(palette, view, np.append(-low, 0), np.append(high, 0.5), span * rng.uniform(0.3, 0.5))
     thickness, height = rng.uniform((0.018, 0.4), (0.05, 0.9))
-    stage.build((*-low, -thickness), (*high, 0), palette.support)
+    stage.build(np.append(-low, -thickness), np.append(high, 0), palette.support)
     legs = palette.plain()
     for x in (0.03 - low[0], high[0] - 0.08):
         for y in (0.03 - low[1], high[1] - 0.08):
@@ -128,7 +128,7 @@ def _litter(stage: Stage, scale: float, heaps: int, cables: int, cloths: int) ->
 
 def _boxes(palette: Palette, view: View, span: float) -> Stage:
     rng, coarse = palette.rng, view.every(_CHECK_STEP_PX)
-    count = rng.integers(3, 9)
+    count = int(rng.integers(3, 9))
     for attempt in range(_ATTEMPTS):
         stage = _table(palette, view, span)
         stage.margin = 0.12
@@ -137,7 +137,7 @@ def _boxes(palette: Palette, view: View, span: float) -> Stage:
             stage.place(box, (Stage.apart, Stage.stacked, Stage.beside)[rng.choice(3, p=(0.62, 0.23, 0.15))])
         if len(stage.objects) >= 3 and _well_seen(stage, coarse):
             _litter(stage, 1.0, rng.choice([1, 1, 2, 3]), rng.choice([1, 1, 2]), 0)
-            if _well_seen(stage, coarse):
+            if stage.bodies[-1].region == CLUTTER and _well_seen(stage, coarse):
                 break
     return stage  # after all attempts, the view is too odd for it, and hidden boxes go unlabelled
 
@@ -173,7 +173,8 @@ def _household(palette: Palette, view: View, span: float) -> Stage:
 def _floor(palette: Palette, view: View, span: float) -> Stage:
     rng = palette.rng
     low, high = rng.uniform(0.7, 3.0, (2, 2))
-    stage = Stage(palette, view, (*-low, 0), (*high, 1.8), min(0.5 * span, 1.4))
+    stage = Stage(palette, view, np.append(-low, 0), np.append(high, 1.8), min(0.5 * span, 1.4))
+    stage.nearest = 0.9
     _room(stage, 0.0, -low, high)
 
     def against_wall(stage: Stage, body: Body) -> Body:

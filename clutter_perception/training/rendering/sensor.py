@@ -15,6 +15,7 @@ MAX_RANGE_M = 10.0
 _REFERENCE_FOCAL_PX = 525.0
 _KINECT_STEP_PER_M = 0.00285  # its steps of inverse depth: 2.85 mm at 1 m
 _NEVER = 1e6
+_LEAST_WEIGHT = 1e-6
 _MAX_BLEND = 0.08  # stereo matching smears over depth steps up to this share of the depth
 
 
@@ -77,16 +78,20 @@ class Sensor:
         _cast_shadows(seen[:, ::-1] if self.baseline_m > 0 else seen, abs(self.baseline_m) * camera.fx)
         smooth = metres
         if radius := round(self.smoothing_px * scale):
-            smooth = cv2.blur(metres, (2 * radius + 1, 2 * radius + 1))
+            window = (2 * radius + 1, 2 * radius + 1)
+            smooth = cv2.blur(metres, window)
+            if not metres.all():  # holes must not pull their surroundings nearer
+                smooth = smooth / np.maximum(cv2.blur(np.sign(metres), window), _LEAST_WEIGHT)
         dropout = np.zeros_like(metres) if dropout is None else dropout * np.float32(self.dropout)
-        depth = np.empty(metres.shape, np.uint16)
+        height, width = metres.shape
+        depth = np.empty((height, width), np.uint16)
         _measure(metres, seen, smooth, dropout, noise_tiles(), offsets, scale, self.jitter_px * scale,
                  self.steepest / camera.fx, self.patch_level, self.step,
                  (self.white, self.correlated, self.waves), depth)  # fmt: skip
         if self.lattice_px:
-            depth[np.arange(depth.shape[0]) % self.lattice_px < 1] = 0
-            depth[:, np.arange(depth.shape[1]) % self.lattice_px < 1] = 0
-        (depth if self.baseline_m > 0 else depth[:, ::-1])[:, : int(self.border * depth.shape[1])] = 0
+            depth[np.arange(height) % self.lattice_px < 1] = 0
+            depth[:, np.arange(width) % self.lattice_px < 1] = 0
+        (depth if self.baseline_m > 0 else depth[:, ::-1])[:, : int(self.border * width)] = 0
         return depth
 
     def read_colour(self, rgb: np.ndarray, camera: Camera, rng: np.random.Generator) -> np.ndarray:

@@ -57,13 +57,14 @@ def _darkening(casters: np.ndarray, hits: Hits, view: View, lighting: Lighting) 
     step = max(1, view.size[1] // _SHADE_ROWS)
     depth = hits.depth[::step, ::step]
     crease = (cv2.blur(1 / depth, (7, 7)) * depth - 1) * depth  # inverse depth is linear on a plane
-    gain = 1 - lighting.contact * np.clip(crease / (_CONTACT_DEPTH_SPANS * lighting.span), 0, 1)
+    crease /= _CONTACT_DEPTH_SPANS * lighting.span
+    gain = 1 - lighting.contact * np.clip(np.minimum(crease, 2 - crease), 0, 1)  # a deeper step is no contact
     if lighting.shadow and len(casters):
         focal, middle = _SHADOW_MAP_PX * _LAMP_DISTANCE_SPANS, _SHADOW_MAP_PX / 2
         lamp = View(Camera(focal, focal, middle, middle), (_SHADOW_MAP_PX, _SHADOW_MAP_PX), lighting.lamp)
         points = np.dstack([hits.across[::step] * depth, hits.down[::step, None] * depth, depth])
         to_map = lamp.camera.matrix @ (np.linalg.inv(lamp.pose) @ view.pose)[:3]
-        x, y, z = cv2.split(cv2.transform(points, to_map))
+        x, y, z = np.moveaxis(cv2.transform(points, to_map), 2, 0)
         lit = cv2.remap(cast(casters, lamp).depth, x / z, y / z, cv2.INTER_NEAREST, borderValue=math.inf)
         gain -= lighting.shadow * gain * (z > lit + _SHADOW_BIAS_SPANS * lighting.span)
     corner = int(lighting.ambient * 1e6) % (TILE_PX - 48)  # any corner that stays the same for a scene

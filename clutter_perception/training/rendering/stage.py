@@ -15,7 +15,6 @@ from .view import View
 _ATTEMPTS = 12
 _GAP_M = 0.0003  # between things that touch
 _TOUCHING_IOU = 1e-7
-_NEAREST_M = 0.3  # to the camera
 _SLIDE_STEPS = 16
 _SHEET_M = 0.0002
 
@@ -28,6 +27,7 @@ class Stage:
         self.low, self.high, self.radius = np.array(low), np.array(high), radius
         self.bodies: list[Body] = []
         self.margin = 0.0  # the share of the image that objects' centres keep from its border
+        self.nearest = 0.3  # metres that objects keep from the camera
         self._solids = np.empty((0, 5, 3))
 
     @property
@@ -50,7 +50,7 @@ class Stage:
         if (center - reach < self.low - _GAP_M).any() or (center + reach > self.high + _GAP_M).any():
             return False
         seen = self.view.to_optical(center[None])
-        if seen[0, 2] < _NEAREST_M + body.box[HALF].max() / 2:
+        if seen[0, 2] < self.nearest + body.box[HALF].max() / 2:
             return False
         if abs(self.view.camera.project(seen) / self.view.size - 0.5).max() > 0.5 - self.margin:
             return False
@@ -87,11 +87,7 @@ class Stage:
     def stacked(self, body: Body) -> Body:
         """On a level box that is not much smaller: square with it and flush, or turned and off its centre."""
         rng, area = self.rng, body.reach[:2].prod()
-        bases = [
-            other
-            for other in self.objects
-            if other.parts[0, SHAPE] == BOX and _level(other) and other.box[HALF, :2].prod() > 0.7 * area
-        ]
+        bases = [other for other in self.objects if _level_box(other) and other.box[HALF, :2].prod() > 0.7 * area]
         if not bases:
             return self.apart(body)
         base = bases[rng.integers(len(bases))]
@@ -104,9 +100,11 @@ class Stage:
         return body.standing(x, y, base.top + _GAP_M)
 
     def dropped(self, body: Body) -> Body:
-        """Askew on top of a pile."""
+        """Askew on top of a pile, but not balanced on something tall and narrow."""
         other = self._any_object()
-        x, y = other.box[CENTER, :2] + other.reach[:2] * self.rng.uniform(-1, 1, 2)
+        if other.top > 2 * other.reach[:2].min():
+            return self.beside(body)
+        x, y = other.box[CENTER, :2] + other.reach[:2] * self.rng.uniform(-0.7, 0.7, 2)
         flat = np.roll(body.box[:3], 2 - body.box[HALF].argmin(), axis=0)
         body = self.spun(body.turned(turn(0, self.rng.normal(0, 0.3)) @ flat))
         height = other.top + _GAP_M
@@ -163,8 +161,8 @@ class Stage:
         return np.asarray((iou_matrix(boxes, self._solids) > _TOUCHING_IOU).any(1))
 
 
-def _level(body: Body) -> bool:
-    return bool(body.box[2, 2] > 0.9999)
+def _level_box(body: Body) -> bool:
+    return bool(len(body.parts) == 1 and body.parts[0, SHAPE] == BOX and body.box[2, 2] > 0.9999)
 
 
 def _heading(body: Body) -> float:

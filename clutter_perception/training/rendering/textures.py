@@ -35,9 +35,9 @@ def _draw(rng: np.random.Generator, pattern: str) -> np.ndarray:
         image[:] = np.array([(0, 0, 0), *_INKS])[cells[down, across]]
     elif pattern == "print":
         _draw_shapes(rng, image)
-        _draw_words(rng, image, rng.integers(1, 5), rng.uniform(0.4, 1.1))
+        _draw_words(rng, image, int(rng.integers(1, 5)), rng.uniform(0.4, 1.1))
     elif pattern == "text":
-        _draw_words(rng, image, rng.integers(2, 14), rng.uniform(0.2, 0.4))
+        _draw_words(rng, image, int(rng.integers(2, 14)), rng.uniform(0.2, 0.4))
     elif pattern == "keys":
         image[(rows % 20 < 3) | (columns % 7 == 0)] = _INKS[0]
     else:
