@@ -1,7 +1,7 @@
 """Find a camera's colour, depth and CameraInfo topics among those of a bag."""
 
 from collections.abc import Mapping, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ..errors import ClutterError
@@ -74,7 +74,7 @@ def _pair_rank(color: str, depth: str, samples: Mapping[str, Any]) -> tuple[bool
 
 def _shared(first: str, second: str) -> int:
     """How many leading names two topics share."""
-    return len(commonprefix([first.split("/"), second.split("/")]))
+    return sum(takewhile(bool, map(str.__eq__, first.split("/"), second.split("/"))))
 
 
 def _best(ranks: Mapping[Any, Any]) -> list[Any]:

@@ -1,13 +1,16 @@
 """Match colour with depth messages by their stamps."""
 
+import math
 from collections import deque
+from statistics import median_low
 from typing import Any, NamedTuple
 
 NANOSECONDS = 1_000_000_000
 DEFAULT_TOLERANCE_S = 0.04
 QUEUE_LENGTH = 10
-# A partner that is older by more than this share of its stream's period will be followed by a nearer one.
-_NEARER_ONE_FOLLOWS = 0.6
+# A message farther off than this is a neighbour's partner. Taking it would shift every later pair by one frame.
+_REACH_PERIODS = 0.6
+_QUEUE_PERIODS = QUEUE_LENGTH - 2  # streams farther apart than this never meet in the queues
 
 
 def stamp_ns(message: Any) -> int:
@@ -30,9 +33,9 @@ class Stream:
         self._intervals_ns: deque[int] = deque(maxlen=QUEUE_LENGTH)
 
     @property
-    def period_ns(self) -> int | None:
-        """The time between frames. The lower median, so that lost frames do not stretch it."""
-        return sorted(self._intervals_ns)[(len(self._intervals_ns) - 1) // 2] if self._intervals_ns else None
+    def period(self) -> float:
+        """Seconds between frames. The lower median, so that lost frames do not stretch it."""
+        return median_low(self._intervals_ns) / NANOSECONDS if self._intervals_ns else math.inf
 
     def add(self, message: Any) -> None:
         stamp = stamp_ns(message)
@@ -77,18 +80,24 @@ class Pairer:
         if not other.waiting:
             return None
         self.by_arrival = own.newest_ns == 0 or other.newest_ns == 0
-        if self.by_arrival:
-            self.gap, partner = None, other.waiting[-1]
-        else:
-            partner = min(reversed(other.waiting), key=lambda waiting: abs(stamp_ns(waiting) - own.newest_ns))
-            lead = own.newest_ns - stamp_ns(partner)
-            self.gap = abs(lead) / NANOSECONDS
-            period = other.period_ns
-            nearer_one_follows = period and partner is other.waiting[-1] and lead > _NEARER_ONE_FOLLOWS * period
-            if self.gap > self.tolerance or nearer_one_follows:
-                return None
+        self.gap = None
+        partner = other.waiting[-1] if self.by_arrival else self._partner_by_stamp(own, other)
+        if partner is None:
+            return None
         own.waiting.clear()
         while other.waiting.popleft() is not partner:
             pass
         self.paired += 1
         return partner
+
+    def _partner_by_stamp(self, own: Stream, other: Stream) -> Any:
+        def gap_to(message: Any) -> float:
+            return abs(stamp_ns(message) - own.newest_ns) / NANOSECONDS
+
+        nearest, latest = min(reversed(other.waiting), key=gap_to), other.waiting[-1]
+        self.gap, period = gap_to(nearest), min(own.period, other.period)
+        if self.gap <= min(self.tolerance, _REACH_PERIODS * period):
+            return nearest
+        if _QUEUE_PERIODS * period < gap_to(latest) <= self.tolerance:  # two clocks, and the user accepts it
+            return latest
+        return None
