@@ -15,7 +15,7 @@ _GOLDEN_RATIO = 0.618034  # staggers the samples, which would otherwise line up 
 _NOISE_M = 0.005
 _NOISE_PER_SQUARE_M = 0.006
 _SUNK_NOISES = 0.5  # where most anchors lie this far in front of the readings, a thin object has gone
-_SUNK_SHARE = 0.75
+_SUNK_SHARE = 0.5
 
 
 class Evidence(NamedTuple):
@@ -28,8 +28,8 @@ class Evidence(NamedTuple):
 
 @kernel
 def sample_anchors(instances: np.ndarray, label_of_id: np.ndarray, count: int, metres: np.ndarray,
-                   rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-    """(count, ANCHORS, 3) points spread over each label's pixels, and each label's share of the image."""
+                   rays: np.ndarray) -> np.ndarray:  # fmt: skip
+    """(count, ANCHORS, 3) points spread over each label's pixels."""
     height, width = instances.shape
     stride = max(1, width // _SAMPLED_COLUMNS)
     totals = np.zeros(count + 1, np.int64)
@@ -52,7 +52,7 @@ def sample_anchors(instances: np.ndarray, label_of_id: np.ndarray, count: int, m
                 taken[label] = slot = slot + 1
                 due[label] = int((slot + slot * _GOLDEN_RATIO % 1) * totals[label] / ANCHORS)
             passed[label] += 1
-    return anchors, totals[:count] * stride**2 / instances.size
+    return anchors
 
 
 def look_for(anchors: np.ndarray, metres: np.ndarray, camera: Camera, instances: np.ndarray,

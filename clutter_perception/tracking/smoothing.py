@@ -27,15 +27,19 @@ class SteadyBox:
         self.box = box.copy()
         self._history = box[None].copy()
 
+    @property
+    def young(self) -> bool:
+        return len(self._history) < AGREEING
+
     def jump_to(self, detected: np.ndarray, up: np.ndarray) -> None:
         """The object has moved, so earlier detections say nothing."""
         self.box = nearest_naming(detected, self.box, up)
         self._history = self.box[None].copy()
 
     def refine(self, detected: np.ndarray, up: np.ndarray) -> bool:
-        """Take one more detection of an object that seems to be at rest. True if the box changed."""
+        """Take one more detection of an object that seems to be at rest. True if a settled box changed."""
         self._history, changed = _refine(self.box, self._history, nearest_naming(detected, self.box, up))
-        return changed
+        return changed and not self.young
 
 
 @kernel

@@ -12,6 +12,7 @@ MEMORY_S = 60.0  # a hidden object is kept this long
 _LEAST_CREDIT = -10
 _EMPTY_S = 0.12  # a box outlasts a glitch of depth or pose this long
 _REAPPEAR_S = 0.4  # an object that has left its place may be found again nearby this long
+_UNPLACED_S = 0.3  # a hidden box is shown this long once the camera may have moved
 _UNDETECTED_S = 2.0  # a box whose surface is still there outlasts the detector's misses this long,
 _MISSES_PER_HIT = 4  # unless it was hardly ever detected
 _SCORE_GAIN = 0.1
@@ -25,7 +26,6 @@ class Detection:
     score: float
     box: np.ndarray
     anchors: np.ndarray
-    area: float  # its share of the image
 
 
 class Track:
@@ -34,20 +34,24 @@ class Track:
         self.shown = False
         self.kind, self.score = detection.kind, detection.score
         self.steady = SteadyBox(detection.box)
-        self.anchors, self.area = detection.anchors, detection.area
+        self.anchors = detection.anchors
         self.credit = 1  # hits less misses, within bounds
-        self.detected_at = self._possible_at = now
+        self.moved_at = self.detected_at = self._possible_at = now
         self._hits, self._misses, self._other_kinds = 1, 0, 0
         self._undetected_s = 0.0
+        self._anchors_due = False
 
     def follow(self, detection: Detection, up: np.ndarray) -> None:
         """Go straight to the detection."""
         self.steady.jump_to(detection.box, up)
-        self.anchors, self.area = detection.anchors, detection.area
+        self.anchors = detection.anchors
 
-    def refine(self, detection: Detection, up: np.ndarray) -> None:
-        if self.steady.refine(detection.box, up):
-            self.anchors, self.area = detection.anchors, detection.area
+    def refine(self, detection: Detection, up: np.ndarray, fits: bool) -> None:
+        """Anchors are renewed seldom, so that a slow movement adds up against them, and never from a merger."""
+        self._anchors_due |= self.steady.young
+        changed = self.steady.refine(detection.box, up)
+        if changed or (self._anchors_due and fits and not self.steady.young):
+            self.anchors, self._anchors_due = detection.anchors, not fits
 
     def hit(self, detection: Detection, now: float, at_once: bool) -> None:
         self.detected_at = self._possible_at = now
@@ -69,9 +73,12 @@ class Track:
             self.shown = False
         return now - self.detected_at <= MEMORY_S if self.id else not lapsed
 
-    def hide(self, now: float) -> bool:
-        """Its place cannot be seen. False if the track should end."""
-        self._possible_at = now
+    def hide(self, now: float, still_since: float) -> bool:
+        """Its place cannot be seen, from a camera whose pose is known since then. False if the track should end."""
+        if still_since <= self.detected_at:
+            self._possible_at = now
+        elif now - self._possible_at > _UNPLACED_S:
+            self.shown = False
         return self.id > 0 and now - self.detected_at <= MEMORY_S
 
     def vacate(self, now: float, at_once: bool) -> bool:

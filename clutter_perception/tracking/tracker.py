@@ -19,12 +19,12 @@ from .view import View, boxes_of
 MAX_TRACKS = 512
 _NOMINAL_PERIOD_S = 1 / 30  # passes between frames whose stamps stand still
 _LONE_FRAME_S = 1.0  # after a longer gap, a frame cannot wait for others to confirm it
-_UNVOUCHED_S = 1.0  # without poses, hidden boxes are shown this long after the camera was last seen to stand still
 
 # Shares of a track's anchors.
 _MOVED_SHARE = 0.12  # vacated, or covered by the object itself
 _VISIBLE_SHARE = 0.15  # intact or vacated; with less, the object is hidden
 _WHOLE_SHARE = 0.75  # intact; with less, the detector sees only a part
+_RESTING_SHARE = 0.5  # intact, to show that the camera has not moved
 _HEIR_SHARE = 0.2  # intact on a label, to take over its pixels
 # Shares of a detection's anchors.
 _FITTING_SHARE = 0.9  # held by the box that it continues
@@ -43,7 +43,7 @@ class Tracker:
         self._tracks: list[Track] = []
         self._stamp: float | None = None
         self._posed = False
-        self._now = self._still_at = 0.0
+        self._now = 0.0
 
     @staticmethod
     def warm_up() -> None:
@@ -104,30 +104,32 @@ class Tracker:
         for index, label in matches.items():
             track, detection = self._tracks[index], view.detections[label]
             displaced = evidence.vacated[index] + evidence.covered[index, label] * alike[index, label]
-            seen_in_part = intact[index] < _WHOLE_SHARE and held[index, label] >= _FITTING_SHARE
+            fits = bool(held[index, label] >= _FITTING_SHARE)
+            seen_in_part = fits and intact[index] < _WHOLE_SHARE
+            if displaced >= _MOVED_SHARE:
+                track.moved_at = self._now
             if displaced >= _MOVED_SHARE or (at_once and not seen_in_part):
                 track.follow(detection, view.up)
             elif not seen_in_part:
-                track.refine(detection, view.up)
+                track.refine(detection, view.up, fits)
             track.hit(detection, self._now, at_once)
         return matches
 
     def _age_unmatched(self, evidence: Evidence, matches: dict[int, int], elapsed: float, at_once: bool) -> set[int]:
         """Let the tracks without a detection wait or go. Returns those that end."""
         intact, vacated = evidence.intact.sum(1), evidence.vacated
-        areas = np.array([track.area * track.shown for track in self._tracks])
-        camera_moved = not self._posed and areas @ vacated > areas @ intact / 2
-        if self._posed or (not camera_moved and areas @ intact > 0):
-            self._still_at = self._now
+        # Without poses, only objects that are seen to rest show that the camera does too.
+        witnesses = [
+            track.moved_at for track, share in zip(self._tracks, intact, strict=True) if share > _RESTING_SHARE
+        ]
+        still_since = -np.inf if self._posed else min(witnesses, default=np.inf)
         ended = set()
         for index, track in enumerate(self._tracks):
             if index in matches:
                 continue
-            hidden = intact[index] + vacated[index] < _VISIBLE_SHARE
-            if hidden and not camera_moved:
-                lives = track.hide(self._now)
-                track.shown &= self._now - self._still_at <= _UNVOUCHED_S
-            elif hidden or vacated[index] > intact[index] / 2:
+            if intact[index] + vacated[index] < _VISIBLE_SHARE:
+                lives = track.hide(self._now, still_since)
+            elif vacated[index] > intact[index] / 2:
                 lives = track.vacate(self._now, at_once)
             else:
                 lives = track.miss(self._now, elapsed, at_once)

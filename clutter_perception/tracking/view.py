@@ -39,15 +39,13 @@ class View:
         cuboids = scene.cuboids
         self._label_of_id = np.full(MAX_ID + 1, len(cuboids), np.uint16)
         self._label_of_id[[cuboid.id for cuboid in cuboids]] = np.arange(len(cuboids))
-        self._anchors, areas = sample_anchors(
-            scene.instances, self._label_of_id, len(cuboids), self._metres, self._rays
-        )
+        self._anchors = sample_anchors(scene.instances, self._label_of_id, len(cuboids), self._metres, self._rays)
         self.up = pose[:3, :3] @ scene.up
         self.boxes = moved_boxes(_boxes(cuboids), pose)
         anchors = self._anchors @ pose[:3, :3].T + pose[:3, 3]
         self.detections = [
             Detection(cuboid.kind, cuboid.score, *rest)
-            for cuboid, *rest in zip(cuboids, self.boxes, anchors, areas, strict=True)
+            for cuboid, *rest in zip(cuboids, self.boxes, anchors, strict=True)
         ]
 
     def evidence(self, tracks: list[Track]) -> Evidence:
