@@ -11,16 +11,15 @@ from .energy import Energy
 from .factors import CLIQUE, COVER, LINK, Factors
 from .persistency import FREE, OFF, ON
 
-SWEEPS = 20  # of message passing over all labels
 ROUNDING_MARGIN = 1e-9  # of the sum of all costs' sizes
 
 
-def share_costs(energy: Energy, factors: Factors) -> tuple[np.ndarray, np.ndarray]:
+def share_costs(energy: Energy, factors: Factors, sweeps: int) -> tuple[np.ndarray, np.ndarray]:
     """A share for each entry of `factors.labels`, and (N,) estimates of what each label costs in a good labelling."""
     order = np.argsort(factors.labels, kind="stable")
     degrees = np.bincount(factors.labels, minlength=len(energy.unary))
     owners = np.repeat(np.arange(len(factors.kinds)), np.diff(factors.starts))
-    return _pass_messages(energy.unary, *factors[:3], order, owners[order], degrees, SWEEPS)
+    return _pass_messages(energy.unary, *factors[:3], order, owners[order], degrees, sweeps)
 
 
 def probe(energy: Energy, factors: Factors, shares: np.ndarray, ceiling: float) -> np.ndarray:

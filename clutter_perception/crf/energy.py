@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import ClutterError
 from .problem import Problem
 
 
@@ -63,6 +64,12 @@ def weigh(problem: Problem, weights: np.ndarray, costs: np.ndarray) -> Energy:
     ends, bonds = problem.neighbours + count, smoothness * problem.smoothness
     pair[ends[:, 0], ends[:, 1]] = pair[ends[:, 1], ends[:, 0]] = -2 * bonds
     unary += np.bincount(ends.ravel(), bonds.repeat(2), len(unary))
+
+    # The reduction is exact only for such costs, and would go wrong without a sign.
+    if np.min(weights) < 0 or not np.isfinite(unary.sum() + pair[:count, :count].sum()):
+        raise ClutterError(
+            f"the CRF needs finite costs and non-negative weights; the weights are {list(map(float, weights))}"
+        )
 
     needy = np.full(regions, problem.needs_cuboid)
     cover = np.ascontiguousarray(problem.member & problem.needs_cuboid)

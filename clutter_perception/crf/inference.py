@@ -32,16 +32,14 @@ class Solver:
             return choose_greedily(problem, costs[:count], costs[count:]), "approximate"
         energy = weigh(problem, weights, costs)
         if config.inference == "lp":
-            values, _ = self._program.minimise(energy, factorise(energy), config)
-            costs = costs if values is None else ROUNDING_THRESHOLD - values
+            values, _ = self._program.minimise(energy, factorise(energy), config, np.zeros(len(costs), bool))
+            costs = ROUNDING_THRESHOLD - values
             return choose_greedily(problem, costs[:count], costs[count:]), "approximate"
 
         reduction = reduce_energy(energy)
         labels = reduction.incumbent
         status: SolverStatus = "optimal"
         if len(labels):
-            ceiling = reduction.energy.value(labels)
-            values, status = self._program.minimise(reduction.energy, reduction.factors, config, ceiling)
-            if values is not None:
-                labels = min(labels, values > ROUNDING_THRESHOLD, key=reduction.energy.value)
+            values, status = self._program.minimise(reduction.energy, reduction.factors, config, labels)
+            labels = values > ROUNDING_THRESHOLD
         return reduction.expand(labels, problem.member), status

@@ -7,16 +7,11 @@ from pyscipopt.scip import Term
 from ..config import CrfConfig
 from ..scene import SolverStatus
 from .energy import Energy
-from .factors import CLIQUE, COVER, Factors
+from .factors import CLIQUE, LINK, Factors
 
 ROOT_ITERATIONS = 5000  # simplex iterations: with the node limit, these bound the work without the clock
 NODE_ITERATIONS = 500
-STATUSES: dict[str, SolverStatus] = {
-    "optimal": "optimal",
-    "gaplimit": "optimal",
-    "infeasible": "optimal",  # nothing is below the ceiling
-    "timelimit": "time_limit",
-}
+STATUSES: dict[str, SolverStatus] = {"optimal": "optimal", "gaplimit": "optimal", "timelimit": "time_limit"}
 SETTINGS = {
     "misc/catchctrlc": False,
     "misc/usesymmetry": 0,
@@ -25,6 +20,8 @@ SETTINGS = {
     "misc/useconstable": False,
     "misc/calcintegral": False,
     "timing/statistictiming": False,
+    "propagating/maxrounds": 0,  # the reduction has done that
+    "propagating/maxroundsroot": 0,
     "lp/threads": 1,
     "lp/presolving": False,
     "branching/pscost/priority": 100_000,  # strong branching costs more than the few nodes that it saves
@@ -44,17 +41,13 @@ class Program:
         self._scip.freeProb()
 
     def minimise(self, energy: Energy, factors: Factors, config: CrfConfig,
-                 ceiling: float | None = None) -> tuple[np.ndarray | None, SolverStatus]:  # fmt: skip
-        """The (N,) values of the best solution, or None if SCIP found none. Inference "lp" lets them be fractions.
-
-        `ceiling` is the energy of a known labelling. SCIP prunes by it, and measures the gap from it.
-        """
+                 start: np.ndarray) -> tuple[np.ndarray, SolverStatus]:  # fmt: skip
+        """The (N,) values of the best solution, no worse than the feasible `start`. With "lp" they may be fractions."""
         scip, relaxed = self._scip, config.inference == "lp"
         scip.createProbBasic()
         try:
-            labels = self._build(energy, factors, "C" if relaxed else "B")
-            if ceiling is not None:
-                scip.setObjlimit(ceiling)
+            labels, products = self._build(energy, factors, "C" if relaxed else "B")
+            self._suggest(labels + products, np.append(start, _product_values(factors, start)))
             scip.setRealParam("limits/gap", config.gap)
             scip.setRealParam("limits/time", config.time_limit)
             scip.setLongintParam("limits/totalnodes", config.node_limit)
@@ -62,15 +55,13 @@ class Program:
             scip.setLongintParam("lp/rootiterlim", -1 if relaxed else ROOT_ITERATIONS)
             scip.setLongintParam("lp/iterlim", -1 if relaxed else NODE_ITERATIONS)
             scip.optimizeNogil()
-            status = STATUSES.get(scip.getStatus(), "work_limit")
-            if not scip.getNSols():
-                return None, status
             best = scip.getBestSol()
-            return np.array([scip.getSolVal(best, label) for label in labels]), status
+            values = np.array([scip.getSolVal(best, label) for label in labels])
+            return values, STATUSES.get(scip.getStatus(), "work_limit")
         finally:
             scip.freeProb()
 
-    def _build(self, energy: Energy, factors: Factors, label_type: str) -> list[Variable]:
+    def _build(self, energy: Energy, factors: Factors, label_type: str) -> tuple[list[Variable], list[Variable]]:
         """Each product gets one variable and one row: its cost pushes it against that side alone.
 
         A cost q > 0 on x y is q max(0, x + y - 1). A cost q < 0 is q x - q max(0, x - y).
@@ -82,13 +73,27 @@ class Program:
         scip.addObjoffset(energy.offset[0])
 
         # Rows are made from dictionaries, which is several times faster than PySCIPOpt's operators.
-        terms = [Term(label) for label in labels]
+        terms, products = [Term(label) for label in labels], []
         entries, starts = [terms[label] for label in factors.labels.tolist()], factors.starts.tolist()
         for index, (kind, strength) in enumerate(zip(factors.kinds.tolist(), factors.strengths.tolist(), strict=True)):
             excludes = kind == CLIQUE or strength > 0
             row = dict.fromkeys(entries[starts[index] : starts[index + 1]], 1.0 if excludes else -1.0)
             row[entries[starts[index]]] = 1.0
-            if kind not in (CLIQUE, COVER):
-                row[Term(scip.addVar(obj=abs(strength)))] = -1.0
+            if kind == LINK:
+                products.append(scip.addVar(obj=abs(strength)))
+                row[Term(products[-1])] = -1.0
             scip.addCons(ExprCons(Expr(row), rhs=float(excludes)))
-        return labels
+        return labels, products
+
+    def _suggest(self, variables: list[Variable], on: np.ndarray) -> None:
+        solution = self._scip.createSol()
+        for index in np.flatnonzero(on).tolist():
+            self._scip.setSolVal(solution, variables[index], 1.0)
+        self._scip.addSol(solution)
+
+
+def _product_values(factors: Factors, labels: np.ndarray) -> np.ndarray:
+    """What each link's variable must be for these labels."""
+    links = factors.kinds == LINK
+    firsts = factors.starts[:-1][links]
+    return labels[factors.labels[firsts]] & (labels[factors.labels[firsts + 1]] == (factors.strengths[links] > 0))

@@ -11,7 +11,10 @@ from .incumbent import find_incumbent
 from .persistency import FREE, ON, simplify
 from .problem import Labelling
 
-MAX_ROUNDS = 6  # of bounding; later ones settle too little to pay
+MAX_ROUNDS = 8  # of bounding; later ones settle too little to pay
+QUICK_SWEEPS = 20  # of message passing in a round
+THOROUGH_SWEEPS = 80  # the same, once quick rounds stall
+SMALL_PROBLEM = 30  # factors: SCIP solves so few sooner than further rounds would
 
 
 @dataclass(frozen=True)
@@ -37,16 +40,18 @@ def reduce_energy(energy: Energy) -> Reduction:
     """Apply local rules and bounds in turn until they settle no more. This uses up `energy`."""
     size = len(energy.unary)
     origins, settled_on, follows = np.arange(size), np.zeros(size, bool), np.zeros(size, bool)
-    verdict, ceiling = np.full(size, FREE, np.int8), np.inf
+    verdict, ceiling, sweeps = np.full(size, FREE, np.int8), np.inf, QUICK_SWEEPS
     for _ in range(MAX_ROUNDS):
         state, followers = simplify(energy, verdict)
         settled_on[origins[state == ON]] = follows[origins[followers]] = True
         energy, origins = energy.select(state == FREE), origins[state == FREE]
         factors = factorise(energy)
-        shares, beliefs = share_costs(energy, factors)
+        shares, beliefs = share_costs(energy, factors, sweeps)
         incumbent = find_incumbent(energy, beliefs)
         ceiling = min(ceiling, energy.value(incumbent))
         verdict = probe(energy, factors, shares, ceiling)
         if (verdict == FREE).all():
-            break
+            if sweeps == THOROUGH_SWEEPS or len(factors.kinds) <= SMALL_PROBLEM:
+                break
+            sweeps = THOROUGH_SWEEPS
     return Reduction(energy, factors, incumbent, origins, settled_on, follows)

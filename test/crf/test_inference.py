@@ -11,6 +11,7 @@ from clutter_perception.crf.inference import Solver
 from clutter_perception.crf.milp import Program
 from clutter_perception.crf.problem import Labelling, Problem
 from clutter_perception.crf.reduction import reduce_energy
+from clutter_perception.errors import ClutterError
 
 EXACT = CrfConfig(gap=0.0, node_limit=1_000_000, time_limit=600.0)
 ONES = np.ones(7)
@@ -94,7 +95,7 @@ def test_reduced_and_full_problem_have_the_same_optimum(solver):
         problem = random_problem(rng, rng.integers(5, 20), rng.integers(5, 30))
         weights = rng.choice([0, 0.5, 1, 1, 2], 7)
         energy = full_energy(problem, weights)
-        values, status = program.minimise(energy, factorise(energy), EXACT)
+        values, status = program.minimise(energy, factorise(energy), EXACT, np.zeros(len(energy.unary), bool))
         labelling, _ = solver.solve(problem, weights, EXACT)
         assert status == "optimal" and problem.allows(labelling), seed
         assert problem.terms(labelling) @ weights == pytest.approx(energy.value(values > 0.5), abs=1e-6), seed
@@ -166,6 +167,21 @@ def test_the_result_does_not_depend_on_earlier_problems(solver):
         solver.solve(problems[0], ONES, CrfConfig(inference="lp"))
         (used, used_status), (fresh, fresh_status) = (s.solve(problem, ONES, config) for s in (solver, Solver()))
         assert np.array_equal(flat(used), flat(fresh)) and used_status == fresh_status
+
+
+def test_running_out_of_simplex_iterations_is_a_work_limit(solver, monkeypatch):
+    monkeypatch.setattr("clutter_perception.crf.milp.ROOT_ITERATIONS", 3)
+    monkeypatch.setattr("clutter_perception.crf.milp.NODE_ITERATIONS", 1)
+    problem = packing_problem()
+    labelling, status = solver.solve(problem, PACKING_WEIGHTS, replace(EXACT, node_limit=20))
+    assert status == "work_limit" and problem.allows(labelling)
+
+
+def test_negative_weights_and_costs_that_are_not_finite_are_refused(solver):
+    problem = packing_problem()
+    for faulty, weights in [(problem, -ONES), (replace(problem, appearance=np.full(10, np.nan)), ONES)]:
+        with pytest.raises(ClutterError, match="finite costs and non-negative weights"):
+            solver.solve(faulty, weights, EXACT)
 
 
 def test_solving_is_silent_and_leaves_the_problem_alone(capfd):
