@@ -1,0 +1,168 @@
+"""The CRF's potentials for one frame (the paper's sections 3.2 to 3.4). Objects come first, then slabs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..compiled import kernel
+from ..config import CrfConfig
+from ..features import Table, log_odds
+from ..geometry.boxes import CENTER, HALF, volume
+from ..geometry.cuboid import MARGIN_M, MARGIN_PER_DEPTH
+from ..geometry.overlap import shared_volume
+from ..hypotheses.groups import Groups, members
+from ..hypotheses.objects import Hypotheses
+from ..hypotheses.structure import Slabs
+from ..surfaces.borders import LENGTH, merge_borders
+from ..surfaces.graph import components
+from ..surfaces.regions import Regions
+from .problem import Problem
+
+# How a cuboid relates to a patch. A cuboid may own the patches that it holds or was built from.
+APART, IN_FRONT, HOLDS, BUILT_FROM = range(4)
+
+_LOG_ODDS_PER_MERIT, _EVEN_MERIT = 10.0, 0.25  # log odds of a match are close to linear in the expected overlap
+_SLAB_RELAXATION = 0.1  # the paper's factor on the costs of scene-bounding cuboids
+CELLS_PER_UNIT = 500.0  # a region of this size counts as much as a cuboid
+EVEN_CLUTTER = 0.3  # clutter is rare, and its F-score peaks at about this probability
+_SUREST = 0.03  # no patch is taken to be surer than this of its label
+_COLOUR_SIGMA = 15.0  # in Lab units, eq. 9
+_REGION_LINK = 0.6  # the cut of the hierarchy on which the CRF runs
+# The paper's alphas, for two objects and for a pair with a slab; and the share of cells that both may be built from.
+_MOST_OBSTRUCTION, _MOST_INTERSECTION, _MOST_SHARED = (0.6, 0.8), (0.7, 2.0), (0.3, 0.6)
+_MOST_IOU = 0.3
+_NEGLIGIBLE = 0.1  # smaller overlaps cost nothing, which keeps the MILP sparse
+
+
+@dataclass(frozen=True, eq=False)
+class Crf:
+    problem: Problem
+    region: np.ndarray  # (P,) each patch's region
+    relation: np.ndarray  # (K, P) APART, IN_FRONT, HOLDS or BUILT_FROM
+
+
+def build_crf(regions: Regions, patches: Table, same: np.ndarray, objects: Hypotheses, slabs: Slabs,
+              config: CrfConfig) -> Crf:  # fmt: skip
+    structure, clutter = patches["structure"].astype(np.float64), patches["clutter"]
+    boxes, count = np.concatenate([objects.boxes, slabs.boxes]), len(objects.boxes)
+    centre = np.ascontiguousarray(regions.centre.T, np.float32)
+    relation = np.concatenate([_relate(objects.boxes, objects.groups, centre, structure < 0.6),
+                               _relate(slabs.boxes, slabs.groups, centre, structure > 0.25)])  # fmt: skip
+    cost = (log_odds(clutter, _SUREST) - log_odds(np.array(EVEN_CLUTTER))) * regions.cells / CELLS_PER_UNIT
+    region, size = components(len(cost), regions.pairs, _agree(regions.pairs, same, cost, relation[count:]))
+    member, occlusion = _cover(relation, region, size, regions.cells)
+    obstruction, intersection, conflict = _pairwise(boxes, count, relation, regions.cells)
+    contrast = np.square(regions.colour[regions.pairs[:, 0]] - regions.colour[regions.pairs[:, 1]]).sum(axis=1)
+    likeness = regions.borders * np.exp(-contrast / _COLOUR_SIGMA**2)[:, None]
+    neighbours, borders = merge_borders(regions.pairs, likeness, region, size)
+    share = np.where(np.arange(len(boxes)) < count, 1.0, _SLAB_RELAXATION)
+    evidence = np.concatenate(
+        [_LOG_ODDS_PER_MERIT * (objects.table["merit"] - _EVEN_MERIT), log_odds(slabs.score, _SUREST)]
+    )
+    problem = Problem(
+        cuboid=-share * evidence,
+        mdl=share,
+        obstruction=obstruction * config.cuboid_pairs,
+        intersection=intersection * config.cuboid_pairs,
+        conflict=conflict & config.cuboid_pairs,
+        appearance=np.bincount(region, cost, size),
+        neighbours=neighbours,
+        smoothness=borders[:, LENGTH] * (config.smoothness / CELLS_PER_UNIT),
+        member=member,
+        needs_cuboid=config.coupling,
+        occlusion=occlusion * share * config.coupling,
+    )
+    return Crf(problem, region, relation)
+
+
+@kernel
+def _relate(boxes: np.ndarray, groups: Groups, centre: np.ndarray, suitable: np.ndarray) -> np.ndarray:
+    """A box holds the suitable patches within it, and is in front of those whose ray leaves it before they end."""
+    relation = np.empty((len(boxes), centre.shape[1]), np.uint8)
+    one, margin_m, margin_per_depth = np.float32(1), np.float32(MARGIN_M), np.float32(MARGIN_PER_DEPTH)
+    for k in range(len(boxes)):
+        box, row, middle = boxes[k].astype(np.float32), relation[k], np.zeros(3, np.float32)
+        for axis in range(3):
+            for c in range(3):
+                middle[axis] += box[axis, c] * box[CENTER, c]
+        for p in range(centre.shape[1]):
+            beyond, enter, leave = -one * 1e9, one - one, one + one
+            for axis in range(3):
+                along = box[axis, 0] * centre[0, p] + box[axis, 1] * centre[1, p] + box[axis, 2] * centre[2, p]
+                beyond = max(beyond, abs(along - middle[axis]) - box[HALF, axis])
+                per_metre = one / along
+                low, high = (middle[axis] - box[HALF, axis]) * per_metre, (middle[axis] + box[HALF, axis]) * per_metre
+                enter, leave = max(enter, min(low, high)), min(leave, max(low, high))
+            inside = beyond < margin_m + margin_per_depth * centre[2, p]
+            row[p] = HOLDS * (inside & suitable[p]) + IN_FRONT * ((not inside) & (enter < leave) & (leave < one))
+        for p in members(groups, k):
+            row[p] = BUILT_FROM
+    return relation
+
+
+@kernel
+def _agree(pairs: np.ndarray, same: np.ndarray, cost: np.ndarray, slab_relation: np.ndarray) -> np.ndarray:
+    """The borders within a region: both sides lean to one label, and are one slab or likely one object."""
+    slab = np.full(len(cost), -1)
+    for s in range(len(slab_relation)):
+        for p in range(len(cost)):
+            slab[p] = s if slab_relation[s, p] == BUILT_FROM else slab[p]
+    joined = np.empty(len(pairs), np.bool_)
+    for edge in range(len(pairs)):
+        a, b = pairs[edge, 0], pairs[edge, 1]
+        one_thing = slab[a] >= 0 or same[edge] > _REGION_LINK or cost[a] > 0
+        joined[edge] = (cost[a] > 0) == (cost[b] > 0) and slab[a] == slab[b] and one_thing
+    return joined
+
+
+@kernel
+def _cover(relation: np.ndarray, region: np.ndarray, regions: int, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(J, K): whether most of a region lies in a cuboid, and how much of it the cuboid hides (eq. 12)."""
+    member, occlusion = np.empty((regions, len(relation)), np.bool_), np.zeros((regions, len(relation)))
+    for k in range(len(relation)):
+        sums = np.zeros((regions, 4))
+        for p in range(len(cells)):
+            sums[np.uint32(region[p]), relation[k, p]] += cells[p]
+        for j in range(regions):
+            member[j, k] = sums[j, HOLDS] + sums[j, BUILT_FROM] > sums[j, APART] + sums[j, IN_FRONT]
+            if sums[j, IN_FRONT] > sums[j, APART] + sums[j, HOLDS] + sums[j, BUILT_FROM]:
+                occlusion[j, k] = sums[j, IN_FRONT] / CELLS_PER_UNIT
+    return member, occlusion
+
+
+@kernel
+def _pairwise(boxes: np.ndarray, objects: int, relation: np.ndarray,
+              cells: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+    """(K, K) view obstruction (eq. 7), intersection (eq. 8), and the pairs for which either is infinite."""
+    n = len(boxes)
+    by_patch, shared, hidden = relation.T.copy(), np.zeros((n, n), np.float32), np.zeros((n, n), np.float32)
+    for i in range(n):
+        for p in range(len(cells)):
+            if relation[i, p] == BUILT_FROM:
+                size = np.float32(cells[p])
+                for j in range(n):
+                    shared[i, j] += size * np.float32(by_patch[p, j] == BUILT_FROM)
+                    hidden[i, j] += size * np.float32(by_patch[p, j] == IN_FRONT)
+    obstruction, intersection, conflict = np.zeros((n, n)), np.zeros((n, n)), np.zeros((n, n), np.bool_)
+    for i in range(objects):  # slabs meet at corners and share no patches, so two of them never compete
+        for j in range(i + 1, n):
+            slab = int(j >= objects)
+            claimed = shared[i, j] / (shared[i, i] if slab else min(shared[i, i], shared[j, j]))
+            # Seeing a wall through a table's legs is no fault of the table.
+            obstructed = max(hidden[i, j] / shared[i, i], 0.0 if slab else hidden[j, i] / shared[j, j])
+            clash = claimed > _MOST_SHARED[slab] or obstructed > _MOST_OBSTRUCTION[slab]
+            common = 0.0 if clash else shared_volume(boxes[i], boxes[j])
+            first, second = volume(boxes[i]), volume(boxes[j])
+            intersected = common / (first if slab else min(first, second))
+            clash |= intersected > _MOST_INTERSECTION[slab] or (
+                not slab and common > _MOST_IOU * (first + second - common)
+            )
+            conflict[i, j] = conflict[j, i] = clash
+            relaxation = 0.0 if clash else _SLAB_RELAXATION if slab else 1.0
+            obstruction[i, j] = obstruction[j, i] = (
+                relaxation * obstructed * (relaxation * obstructed > _NEGLIGIBLE / 2)
+            )
+            intersection[i, j] = intersection[j, i] = (
+                relaxation * intersected * (relaxation * intersected > _NEGLIGIBLE / 2)
+            )
+    return obstruction, intersection, conflict

@@ -1,0 +1,22 @@
+"""Features are named columns, so that a model file can be checked against the code."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+Table = dict[str, np.ndarray]
+
+
+def named(names: Sequence[str], columns: np.ndarray, prefix: str = "") -> Table:
+    """(F, N) columns as a table."""
+    return {prefix + name: column for name, column in zip(names, columns, strict=True)}
+
+
+def stacked(table: Table, names: Sequence[str]) -> np.ndarray:
+    """(F, N) float32 columns, in the order of `names`."""
+    return np.array([table[name] for name in names], np.float32)
+
+
+def log_odds(probability: np.ndarray, floor: float = 1e-4) -> np.ndarray:
+    probability = np.clip(probability, floor, 1 - floor)
+    return np.asarray(np.log(probability / (1 - probability)))

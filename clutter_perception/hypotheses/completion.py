@@ -1,0 +1,147 @@
+"""Learned completion: trees say how far each of a box's six sides lies beyond what is seen."""
+
+import math
+
+import numpy as np
+
+from ..compiled import kernel
+from ..features import Table, named
+from ..geometry.boxes import CENTER, HALF, dot, local, set_bounds
+from ..surfaces.room import Room, support_below, supports
+from ..surfaces.segmentation import Surfaces
+from .fitting import SAMPLES, extent
+from .free_space import EMPTY, UNSEEN, survey
+
+SIDES = ("front", "back", "inner", "outer", "bottom", "top")  # the low and high end of each axis
+_PROBE_SCALES = (0.06, 0.25, 0.6)  # how far beyond a side the camera's sight is probed
+_SIDE_NAMES = tuple(
+    f"{side}_{name}"
+    for side in SIDES
+    for name in ("empty_near", "unseen_near", "empty_middle", "unseen_middle", "empty_far", "unseen_far", "room")
+)
+_POSE_NAMES = ("depth_size", "width", "tallness", "scale", "depth_share", "width_share", "tall_share", "tilt", "yaw",
+               "view_front", "view_side", "view_down", "range", "floor_gap", "floor_gap_share", "support_gap",
+               "support_gap_share", "top_over_floor", "top_over_support", "top_over_camera")  # fmt: skip
+_SPREAD_NAMES = (
+    *(f"{side}_{name}" for name in ("points", "normals") for side in SIDES),
+    *(f"layer_{axis}_{layer}" for axis in range(3) for layer in range(4)),
+    "top_depth", "top_side", "top_depth_spread", "top_side_spread", "level_height", "level_depth", "level_side",
+)  # fmt: skip
+_SNAP_SHARE = 0.3  # a bottom this close to its support, as a share of the box's height, stands on it
+_THINNEST_M = 0.005
+
+
+def scales(boxes: np.ndarray) -> np.ndarray:
+    """The length in which a box's offsets are measured: its diagonal."""
+    return np.asarray(2 * np.sqrt((boxes[:, HALF] ** 2).sum(axis=1)))
+
+
+def describe_boxes(surfaces: Surfaces, room: Room, boxes: np.ndarray, samples: np.ndarray) -> Table:
+    """Each box's pose, what lies beyond its sides, and how its group's points spread within it."""
+    levels, patches = supports(surfaces.faces, room.large, room.axes), surfaces.patches
+    outline = np.ascontiguousarray(patches.centre[patches.cells >= min(20, patches.cells.max())].T, np.float32)
+    return (
+        named(_POSE_NAMES, _poses(boxes, scales(boxes), room.axes, room.floor, levels))
+        | named(_SIDE_NAMES, _beyond(boxes, scales(boxes), surfaces.grid.nearness, surfaces.grid.lens, outline))
+        | named(_SPREAD_NAMES, _spreads(boxes, samples))
+    )
+
+
+@kernel
+def _poses(boxes: np.ndarray, scale: np.ndarray, axes: np.ndarray, floor: float, levels: np.ndarray) -> np.ndarray:
+    out = np.empty((len(_POSE_NAMES), len(boxes)))
+    for k in range(len(boxes)):
+        box, centre, s = boxes[k], boxes[k, CENTER], scale[k]
+        a, b, c = 2 * box[HALF, 0], 2 * box[HALF, 1], 2 * box[HALF, 2]
+        distance, height = math.sqrt(dot(centre, centre)), dot(centre, axes[2])
+        support, over = support_below(levels, axes, centre, 0.3 * c)
+        floor_gap = height - c / 2 - floor
+        support_gap = over - c / 2 if support >= 0 else floor_gap
+        values = (a, b, c, s, a / s, b / s, c / s, 1 - dot(box[2], axes[2]),
+                  min(abs(dot(box[0], axes[0])), abs(dot(box[0], axes[1]))), dot(box[0], centre) / distance,
+                  dot(box[1], centre) / distance, dot(box[2], centre) / distance, distance, floor_gap, floor_gap / s,
+                  support_gap, support_gap / s, floor_gap + c, support_gap + c, height + c / 2)  # fmt: skip
+        for column in range(len(values)):
+            out[column, k] = values[column]
+    return out
+
+
+@kernel
+def _beyond(boxes: np.ndarray, scale: np.ndarray, nearness: np.ndarray, lens: np.ndarray,
+            outline: np.ndarray) -> np.ndarray:  # fmt: skip
+    out, shares = np.empty((len(_SIDE_NAMES), len(boxes))), np.empty(4)
+    for k in range(len(boxes)):
+        box, column = boxes[k], 0
+        for axis in range(3):
+            low, high = extent(outline, box[axis, 0], box[axis, 1], box[axis, 2])
+            middle, half = dot(box[CENTER], box[axis]), box[HALF, axis]
+            for sign in (-1.0, 1.0):
+                for probe in _PROBE_SCALES:
+                    survey(nearness, lens, box, axis, sign * (1 + probe * scale[k] / half), np.int64(3), shares)
+                    out[column, k], out[column + 1, k] = shares[EMPTY], shares[UNSEEN]
+                    column += 2
+                out[column, k] = ((high - middle if sign > 0 else middle - low) - half) / scale[k]
+                column += 1
+    return out
+
+
+@kernel
+def _spreads(boxes: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    out, share = np.zeros((len(boxes), len(_SPREAD_NAMES))), 1 / SAMPLES
+    for k in range(len(boxes)):
+        box, points, row = boxes[k], samples[k], out[k]
+        per_half = (1 / box[HALF, 0], 1 / box[HALF, 1], 1 / box[HALF, 2])
+        near_side = 0.08 * max(box[HALF, 0], box[HALF, 1], box[HALF, 2])
+        tops, levels = 1e-6, 1e-6
+        for i in range(SAMPLES):
+            offset, upward = local(box, points[0, i], points[1, i], points[2, i]), 0.0
+            for axis in range(3):
+                facing = box[axis, 0] * points[3, i] + box[axis, 1] * points[4, i] + box[axis, 2] * points[5, i]
+                row[2 * axis] += share * (offset[axis] + box[HALF, axis] < near_side)
+                row[2 * axis + 1] += share * (box[HALF, axis] - offset[axis] < near_side)
+                row[6 + 2 * axis] += share * (facing < -0.9)
+                row[7 + 2 * axis] += share * (facing > 0.9)
+                row[np.uint32(12 + 4 * axis + min(max(2 * offset[axis] * per_half[axis] + 2, 0.0), 3.5))] += share
+                upward = facing
+            a, b, c = offset[0] * per_half[0], offset[1] * per_half[1], offset[2] * per_half[2]
+            top, level = 1.0 * (c > 0.5), 1.0 * (upward > 0.85)  # a backrest is high; a seat or a table top is level
+            tops, levels = tops + top, levels + level
+            for column, value in ((24, top * a), (25, top * b), (26, top * a * a), (27, top * b * b),
+                                  (28, level * c), (29, level * a), (30, level * b)):  # fmt: skip
+                row[column] += value
+        for column in range(24, 31):
+            row[column] /= tops if column < 28 else levels
+        row[26], row[27] = row[26] - row[24] ** 2, row[27] - row[25] ** 2
+    return out.T
+
+
+def complete(boxes: np.ndarray, offsets: np.ndarray, described: Table) -> np.ndarray:
+    """Move each side outward by (6, K) offsets, in `scales`, and stand the box on a support that is then near."""
+    moves = offsets * described["scale"]
+    bottom, tallness = moves[SIDES.index("bottom")], described["tallness"]
+    upright = described["tilt"] < 0.01
+    for gap in (described["floor_gap"], described["support_gap"]):
+        near = upright & (np.abs(gap - offsets[4] * described["scale"]) < _SNAP_SHARE * (tallness + np.abs(gap)))
+        bottom[:] = np.where(near & (gap > bottom - 0.1 * tallness), gap, bottom)
+    return move_sides(boxes, moves)
+
+
+@kernel
+def move_sides(boxes: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    moved, low, high = boxes.copy(), np.empty(3), np.empty(3)
+    for k in range(len(boxes)):
+        for axis in range(3):
+            middle = dot(boxes[k, CENTER], boxes[k, axis])
+            low[axis] = middle - boxes[k, HALF, axis] - moves[2 * axis, k]
+            high[axis] = max(middle + boxes[k, HALF, axis] + moves[2 * axis + 1, k], low[axis] + _THINNEST_M)
+        set_bounds(moved[k], low, high)
+    return moved
+
+
+def offsets_to(boxes: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """(6, K) offsets that bring each box nearest to its target without turning it."""
+    axes = boxes[:, :3]
+    shift = np.einsum("kij,kj->ki", axes, targets[:, CENTER] - boxes[:, CENTER])
+    half = np.einsum("kij,kj->ki", np.einsum("kic,kjc->kij", axes, targets[:, :3]) ** 2, targets[:, HALF])
+    moves = np.stack([half - shift, half + shift], axis=2) - boxes[:, HALF, :, None]
+    return np.asarray(moves.reshape(-1, 6).T / scales(boxes))

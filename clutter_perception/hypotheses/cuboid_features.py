@@ -1,0 +1,151 @@
+"""The paper's seven cuboid features (section 3.2.1), and a few more, measured on the completed box."""
+
+import math
+
+import numpy as np
+
+from ..compiled import kernel
+from ..features import Table, named, stacked
+from ..geometry.boxes import CENTER, HALF, dot, local, outside, volume
+from ..geometry.cuboid import MARGIN_M, MARGIN_PER_DEPTH
+from ..geometry.planes import depth_noise
+from ..model.trees import Ensemble
+from ..surfaces.segmentation import Surfaces
+from .fitting import SAMPLES
+from .free_space import EMPTY, HIDDEN, UNSEEN, survey
+
+PAPER_NAMES = ("occupancy", "colour_consistency", "normal_consistency", "tightness", "support", "plausibility", "size")
+_OWN_NAMES = ("colour_consistency", "normal_consistency", "tightness", "on_faces", "own_held")
+_SPACE_NAMES = ("occupancy", "hidden", "unseen", "empty_low", "empty_high")
+_CONTENT_NAMES = ("support", "held_cells", "held_structure", "held_clutter", "held_objects", "deep_structure",
+                  "around_objects")  # fmt: skip
+_MEAN_DIAGONAL_M = 1.5  # of annotated furniture
+_SUPPORT_SHARE = 0.025  # the paper's tau
+_COLOUR_COMPONENTS, _COLOUR_SAMPLES = 3, 48
+_VOXELS = 4  # along each side
+
+
+def describe_shape(boxes: np.ndarray) -> Table:
+    """Sizes and aspect ratios, for the plausibility forest."""
+    sides = 2 * boxes[:, HALF]
+    long, short, tall = sides[:, :2].max(axis=1), sides[:, :2].min(axis=1), sides[:, 2]
+    return {"long": long, "short": short, "tall": tall, "slender": short / long, "squat": tall / long,
+            "upright": tall / short, "volume": long * short * tall}  # fmt: skip
+
+
+def describe_cuboids(surfaces: Surfaces, patches: Table, boxes: np.ndarray, samples: np.ndarray,
+                     plausibility: Ensemble) -> Table:  # fmt: skip
+    shape, regions = describe_shape(boxes), surfaces.patches
+    kinds = stacked(patches, ("cells", "structure", "clutter"))
+    return {
+        **named(_OWN_NAMES, _against_own_points(boxes, samples)),
+        **named(_SPACE_NAMES, _space(boxes, surfaces.grid.nearness, surfaces.grid.lens)),
+        **named(_CONTENT_NAMES, _contents(boxes, regions.centre.T.copy(), kinds)),
+        **shape,
+        "plausibility": plausibility(shape)[0],
+        "size": np.sqrt(shape["long"] ** 2 + shape["short"] ** 2 + shape["tall"] ** 2) / _MEAN_DIAGONAL_M,
+    }
+
+
+@kernel
+def _colour_deviation(points: np.ndarray) -> float:
+    """The mean distance to the nearest of three colours, weighted by its share: a mixture fitted by hard EM."""
+    means, stride = np.empty((_COLOUR_COMPONENTS, 3)), SAMPLES // _COLOUR_SAMPLES
+    for k in range(_COLOUR_COMPONENTS):
+        for c in range(3):
+            means[k, c] = points[6 + c, (2 * k + 1) * SAMPLES // (2 * _COLOUR_COMPONENTS)]
+    deviation = 0.0
+    for _ in range(3):
+        sums = np.zeros((_COLOUR_COMPONENTS, 5))
+        for i in range(0, SAMPLES, stride):
+            best, least = 0, np.inf
+            for k in range(_COLOUR_COMPONENTS):
+                distance = 0.0
+                for c in range(3):
+                    distance += (points[6 + c, i] - means[k, c]) ** 2
+                best, least = (k, distance) if distance < least else (best, least)
+            for c in range(3):
+                sums[best, c] += points[6 + c, i]
+            sums[best, 3] += 1
+            sums[best, 4] += math.sqrt(least)
+        deviation = 0.0
+        for k in range(_COLOUR_COMPONENTS):
+            deviation += sums[k, 3] * sums[k, 4] / _COLOUR_SAMPLES**2
+            for c in range(3 if sums[k, 3] else 0):
+                means[k, c] = sums[k, c] / sums[k, 3]
+    return deviation
+
+
+@kernel
+def _against_own_points(boxes: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    out, spans = np.empty((len(_OWN_NAMES), len(boxes))), np.empty((3, 3, 2))
+    for k in range(len(boxes)):
+        box, points = boxes[k], samples[k]
+        depth = box[CENTER, 2]
+        tolerance, margin = 2 * depth_noise(depth) + 0.005 * depth, MARGIN_M + MARGIN_PER_DEPTH * depth
+        spans.fill(-np.inf)
+        deviation, on_faces, held = 0.0, 0, 0
+        for i in range(SAMPLES):
+            offset = local(box, points[0, i], points[1, i], points[2, i])
+            a, b, c = abs(offset[0]) - box[HALF, 0], abs(offset[1]) - box[HALF, 1], abs(offset[2]) - box[HALF, 2]
+            beyond, facing = max(a, b, c), 0.0
+            face = np.uint32((b == beyond) + 2 * ((c == beyond) & (b != beyond)))
+            for axis in range(3):
+                facing = max(
+                    facing, abs(box[axis, 0] * points[3, i] + box[axis, 1] * points[4, i] + box[axis, 2] * points[5, i])
+                )
+                spans[face, axis, 0] = max(spans[face, axis, 0], -offset[axis])
+                spans[face, axis, 1] = max(spans[face, axis, 1], offset[axis])
+            deviation, on_faces, held = (
+                deviation + 1 - facing,
+                on_faces + (abs(beyond) < tolerance),
+                held + (beyond < margin),
+            )
+        tightness, faces = 0.0, 0
+        for face in range(3):
+            if spans[face, 0, 0] > -np.inf:
+                covered = 1.0
+                for axis in ((face + 1) % 3, (face + 2) % 3):
+                    covered *= min((spans[face, axis, 0] + spans[face, axis, 1]) / (2 * box[HALF, axis]), 1.0)
+                tightness, faces = tightness + covered, faces + 1
+        values = (_colour_deviation(points), deviation / SAMPLES, tightness / faces, on_faces / SAMPLES, held / SAMPLES)
+        for column in range(len(values)):
+            out[column, k] = values[column]
+    return out
+
+
+@kernel
+def _space(boxes: np.ndarray, nearness: np.ndarray, lens: np.ndarray) -> np.ndarray:
+    """As in the paper, a voxel behind a surface counts as occupied."""
+    out, shares = np.zeros((len(_SPACE_NAMES), len(boxes))), np.empty(4)
+    for k in range(len(boxes)):
+        for layer in range(_VOXELS):
+            survey(nearness, lens, boxes[k], np.int64(2), (2 * layer + 1) / _VOXELS - 1, np.int64(_VOXELS), shares)
+            out[0, k] += (1 - shares[EMPTY]) / _VOXELS
+            out[1, k] += shares[HIDDEN] / _VOXELS
+            out[2, k] += shares[UNSEEN] / _VOXELS
+            out[3 + 2 * layer // _VOXELS, k] += 2 * shares[EMPTY] / _VOXELS
+    return out
+
+
+@kernel
+def _contents(boxes: np.ndarray, centre: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    """What the patches in and around each box are, whichever group they belong to."""
+    out = np.empty((len(_CONTENT_NAMES), len(boxes)))
+    for k in range(len(boxes)):
+        box = boxes[k]
+        margin, side = MARGIN_M + MARGIN_PER_DEPTH * box[CENTER, 2], volume(box) ** (1 / 3)
+        shell = margin + 2 * _SUPPORT_SHARE * math.sqrt(dot(box[HALF], box[HALF]))
+        held, supported, structure, clutter, deep, around = 1e-6, 0.0, 0.0, 0.0, 0.0, 0.0
+        for p in range(centre.shape[1]):
+            beyond, cells = outside(box, centre[0, p], centre[1, p], centre[2, p]), kinds[0, p]
+            inside = cells if beyond < margin else 0.0
+            held, structure, clutter = held + inside, structure + inside * kinds[1, p], clutter + inside * kinds[2, p]
+            supported += cells - inside if beyond < shell else 0.0
+            deep += cells * kinds[1, p] if beyond < -margin else 0.0
+            around += (cells - inside) * (1 - kinds[1, p] - kinds[2, p]) if beyond < margin + 0.25 * side else 0.0
+        values = (supported / held, held, structure / held, clutter / held, held - structure - clutter, deep / held,
+                  around / held)  # fmt: skip
+        for column in range(len(values)):
+            out[column, k] = values[column]
+    return out

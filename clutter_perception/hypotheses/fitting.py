@@ -1,0 +1,177 @@
+"""The box around what is seen of a group.
+
+Its axis 0 points away from the camera, axis 1 sideways and also away, and axis 2 up. Mirror images look alike so.
+"""
+
+import math
+
+import numpy as np
+
+from ..compiled import kernel
+from ..geometry.boxes import CENTER, HALF, dot, set_bounds, volume
+from ..geometry.planes import complete_frame, depth_noise, normalise, turn
+from ..surfaces.segmentation import Points, Surfaces
+from .groups import Groups, members
+
+SAMPLES = 192  # points per group
+_YAW_STEPS = 12
+_NORMAL_SAY, _ROOM_SAY, _VIEW_SAY = 0.5, 0.08, 0.03  # against the log of the footprint's area
+_TILT_SINE = math.sin(math.radians(10))
+_TILTED_VOLUME_SHARE = 0.65  # a tilted box must be this much smaller than the upright one
+_TILTED_FACE_SHARE = 0.3
+
+
+def fit_boxes(surfaces: Surfaces, axes: np.ndarray, groups: Groups) -> tuple[np.ndarray, np.ndarray]:
+    """(G, 5, 3) boxes, and the (G, 9, SAMPLES) points of each group: position, normal and colour."""
+    samples = sample_points(groups, surfaces.points, surfaces.patches.centre)
+    leaning = _main_normals(groups, surfaces.face, surfaces.faces.normal, surfaces.patches.cells)
+    return _fit(samples, axes, leaning), samples
+
+
+@kernel
+def sample_points(groups: Groups, points: Points, centre: np.ndarray) -> np.ndarray:
+    """Evenly spread over each group. A small group repeats its points."""
+    samples = np.zeros((len(groups.source), 9, SAMPLES), np.float32)
+    values, starts = points.values, points.starts
+    for group in range(len(samples)):
+        inside, total = members(groups, group), 0
+        for patch in inside:
+            total += starts[patch + 1] - starts[patch]
+        if total == 0:
+            for i in range(SAMPLES):
+                for c in range(3):
+                    samples[group, c, i] = centre[inside[i % len(inside)], c]
+            continue
+        stride, position, i = total / SAMPLES, 0.5 * total / SAMPLES, 0
+        for patch in inside:
+            count = starts[patch + 1] - starts[patch]
+            while position < count and i < SAMPLES:
+                at = np.uint32(starts[patch] + int(position))
+                for c in range(9):
+                    samples[group, c, np.uint32(i)] = values[at, c]
+                position, i = position + stride, i + 1
+            position -= count
+    return samples
+
+
+@kernel
+def _main_normals(groups: Groups, face: np.ndarray, normal: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """The normal of each group's largest face, or zero where none stands out."""
+    main, taken = np.zeros((len(groups.source), 3)), np.zeros(len(normal))
+    for group in range(len(main)):
+        best, size = 0, 0.0
+        for patch in members(groups, group):
+            taken[face[patch]] += cells[patch]
+            size += cells[patch]
+            best = face[patch] if taken[face[patch]] > taken[best] else best
+        for c in range(3):
+            main[group, c] = normal[best, c] * (taken[best] > _TILTED_FACE_SHARE * size)
+        for patch in members(groups, group):
+            taken[face[patch]] = 0
+    return main
+
+
+@kernel
+def extent(points: np.ndarray, x: float, y: float, z: float) -> tuple[float, float]:
+    """The least and greatest coordinate of (3 or more, N) float32 points along a direction."""
+    # Integer minima vectorise; float ones do not while NaN keeps its meaning.
+    per_metre = 1e5
+    a, b, c = np.float32(x * per_metre), np.float32(y * per_metre), np.float32(z * per_metre)
+    low, high = np.int32(2**31 - 1), np.int32(-(2**31) + 1)
+    for i in range(points.shape[1]):
+        along = np.int32(a * points[0, i] + b * points[1, i] + c * points[2, i])
+        low, high = min(low, along), max(high, along)
+    return low / per_metre, high / per_metre
+
+
+@kernel
+def enclose(box: np.ndarray, points: np.ndarray) -> None:
+    low, high = np.empty(3), np.empty(3)
+    for axis in range(3):
+        low[axis], high[axis] = extent(points, box[axis, 0], box[axis, 1], box[axis, 2])
+        high[axis] = max(high[axis], low[axis] + 1e-3)
+    set_bounds(box, low, high)
+
+
+@kernel
+def footprint(box: np.ndarray, points: np.ndarray, yaw: float, slack: float) -> float:
+    """The area that the points cover across axis 2, with the box turned by `yaw` and each side longer by `slack`."""
+    area = 1.0
+    for c, s in ((math.cos(yaw), math.sin(yaw)), (-math.sin(yaw), math.cos(yaw))):
+        low, high = extent(points, c * box[0, 0] + s * box[1, 0], c * box[0, 1] + s * box[1, 1],
+                           c * box[0, 2] + s * box[1, 2])  # fmt: skip
+        area *= high - low + slack
+    return area
+
+
+@kernel
+def _choose_yaw(box: np.ndarray, points: np.ndarray, room_say: float) -> None:
+    """Turn the box about axis 2 to a small footprint that agrees with the normals, the room and the view."""
+    real, imaginary = np.float32(0), np.float32(0)  # the mean direction of the normals, four times over
+    x0, y0, z0 = np.float32(box[0, 0]), np.float32(box[0, 1]), np.float32(box[0, 2])
+    x1, y1, z1 = np.float32(box[1, 0]), np.float32(box[1, 1]), np.float32(box[1, 2])
+    for i in range(SAMPLES):
+        a = x0 * points[3, i] + y0 * points[4, i] + z0 * points[5, i]
+        b = x1 * points[3, i] + y1 * points[4, i] + z1 * points[5, i]
+        a, b = a * a - b * b, (a + a) * b
+        real, imaginary = real + a * a - b * b, imaginary + (a + a) * b
+    by_normals, coherence = math.atan2(imaginary, real) / 4, math.hypot(real, imaginary) / SAMPLES
+    middle = points[:3, SAMPLES // 2]
+    by_view = math.atan2(dot(middle, box[1]), dot(middle, box[0]))
+    best, least = 0.0, np.inf
+    for step in range(_YAW_STEPS + 1):
+        yaw = by_normals if step == _YAW_STEPS else step * math.pi / 2 / _YAW_STEPS
+        cost = math.log(footprint(box, points, yaw, 0.01 * middle[2] + 1e-6))
+        cost -= _NORMAL_SAY * math.sqrt(coherence) * math.cos(4 * (yaw - by_normals))
+        cost -= room_say * math.cos(4 * yaw) + _VIEW_SAY * math.cos(4 * (yaw - by_view))
+        if cost < least:
+            best, least = yaw, cost
+    turn(box, np.int64(2), best)
+    enclose(box, points)
+
+
+@kernel
+def _name_axes(box: np.ndarray, up: np.ndarray) -> None:
+    for first, second in ((0, 2), (1, 2), (0, 1)):
+        if second == 2:
+            swap = abs(dot(box[first], up)) > abs(dot(box[2], up))
+        else:
+            swap = abs(dot(box[1], box[CENTER])) > abs(dot(box[0], box[CENTER]))
+        if swap:
+            box[HALF, first], box[HALF, second] = box[HALF, second], box[HALF, first]
+            for c in range(3):
+                box[first, c], box[second, c] = box[second, c], box[first, c]
+    for axis in range(3):
+        if dot(box[axis], up if axis == 2 else box[CENTER]) < 0:
+            for c in range(3):
+                box[axis, c] = -box[axis, c]
+
+
+@kernel
+def _padded_volume(box: np.ndarray) -> float:
+    """A lone face has no thickness, yet is no proof of a thin object."""
+    pad = 2 * depth_noise(box[CENTER, 2]) + 0.04 * max(box[HALF, 0], box[HALF, 1], box[HALF, 2])
+    return (box[HALF, 0] + pad) * (box[HALF, 1] + pad) * (box[HALF, 2] + pad)
+
+
+@kernel
+def _fit(samples: np.ndarray, axes: np.ndarray, leaning: np.ndarray) -> np.ndarray:
+    boxes, tilted = np.empty((len(samples), 5, 3)), np.empty((5, 3))
+    for group in range(len(boxes)):
+        box, points = boxes[group], samples[group]
+        for i in range(9):
+            box.flat[i] = axes.flat[i]
+        _choose_yaw(box, points, _ROOM_SAY)
+        along = abs(dot(leaning[group], axes[2]))
+        # Furniture stands upright, however its backrest leans.
+        if _TILT_SINE < along < math.sqrt(1 - _TILT_SINE**2) and box[CENTER, 2] < 1.8:
+            for c in range(3):
+                tilted[2, c] = leaning[group, c]
+            normalise(tilted[2])
+            complete_frame(tilted)
+            _choose_yaw(tilted, points, 0.0)
+            if _padded_volume(tilted) < _TILTED_VOLUME_SHARE * _padded_volume(box) and volume(tilted) < 0.03:
+                for i in range(15):
+                    box.flat[i] = tilted.flat[i]
+        _name_axes(box, axes[2])
+    return boxes

@@ -1,0 +1,70 @@
+"""From the CRF's labelling to what users get: measured cuboids, their scores, and the two images."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from .config import Config, DepthConfig
+from .crf.potentials import Crf
+from .crf.problem import Labelling
+from .features import Table
+from .geometry.boxes import CENTER, HALF
+from .geometry.camera import Camera
+from .geometry.cuboid import Cuboid
+from .hypotheses.last_fit import measure
+from .hypotheses.objects import Hypotheses
+from .hypotheses.structure import Slabs
+from .model.trees import Ensemble
+from .ownership import CLUTTERED, UNREAD, paint, patch_owners
+from .scene import Scene
+from .surfaces.room import Room, supports
+from .surfaces.segmentation import Surfaces
+
+
+def assemble(metres: np.ndarray, camera: Camera, surfaces: Surfaces, room: Room, patches: Table, objects: Hypotheses,
+             slabs: Slabs, crf: Crf, labelling: Labelling, score: Ensemble,
+             config: Config) -> tuple[list[Cuboid], np.ndarray, np.ndarray]:  # fmt: skip
+    """The cuboids, objects first and best first; the clutter mask; and the instance image."""
+    count, grid, rays = len(objects.boxes), surfaces.grid, camera.rays(metres.shape)
+    scores = np.concatenate([score(objects.table)[0], slabs.score])
+    active = np.flatnonzero(labelling.active)
+    active = active[np.lexsort((-scores[active], active >= count))]
+    chosen = active[active < count]
+    owner = patch_owners(crf.relation[active], scores[active], len(chosen), patches["structure"],
+                         labelling.ordered[crf.region])  # fmt: skip
+    cells = np.append(owner, UNREAD).astype(np.int16).take(surfaces.labels)
+    measured = measure(objects.boxes[chosen], objects.seen[chosen], objects.table["on_faces"][chosen], cells, grid,
+                       metres, rays, supports(surfaces.faces, room.large, room.axes), room.axes)  # fmt: skip
+    boxes = np.concatenate([measured, slabs.boxes[active[len(chosen) :] - count]])
+
+    # A cuboid that is refused for its size, or that owns nothing, is dropped. What it owned is clutter.
+    longest = 2 * boxes[:, HALF].max(axis=1)
+    kept = (active >= count) | ((longest >= config.objects.min_size) & (longest <= config.objects.max_size))
+    kept &= np.bincount(owner[owner >= 0], minlength=len(active)).astype(bool) | (not config.crf.cuboid_pairs)
+    renumbered = np.concatenate([np.where(kept, np.cumsum(kept) - 1, CLUTTERED), np.arange(UNREAD, 0)]).astype(np.int16)
+    active, boxes = active[kept], boxes[kept]
+    clutter, instances = paint(metres, rays, np.float32(config.depth.min), np.float32(config.depth.max), grid.lens,
+                               grid.nearness, renumbered.take(cells), boxes, config.crf.coupling)  # fmt: skip
+    return _cuboids(boxes, scores[active], np.count_nonzero(active < count), room.axes[2]), clutter, instances
+
+
+def featureless_scene(metres: np.ndarray, depth: DepthConfig, up: np.ndarray | None) -> Scene:
+    clutter = (metres > 0) & (metres >= depth.min) & (metres <= depth.max)
+    return Scene([], clutter, np.zeros(metres.shape, np.uint16), Scene.up if up is None else tuple(up.tolist()))
+
+
+def _cuboids(boxes: np.ndarray, scores: np.ndarray, objects: int, up: np.ndarray) -> list[Cuboid]:
+    """Named as users expect: z is the side nearest to up and points up, and x is the longer of the other two."""
+    if not len(boxes):
+        return []
+    rank = boxes[:, HALF].copy()
+    rank[np.arange(len(boxes)), np.abs(boxes[:, :3] @ up).argmax(axis=1)] = -1
+    order = np.argsort(-rank, axis=1, kind="stable")
+    x, _, z = np.take_along_axis(boxes, order[:, :, None], axis=1).transpose(1, 0, 2)
+    x, z = np.where(x[:, :1] < 0, -x, x), np.where((z @ up)[:, None] < 0, -z, z)
+    orientations = Rotation.from_matrix(np.stack([x, np.cross(z, x), z], axis=2)).as_quat()
+    sizes = 2 * np.take_along_axis(boxes[:, HALF], order, axis=1)
+    rows = zip(scores.tolist(), boxes[:, CENTER].tolist(), sizes.tolist(), orientations.tolist(), strict=True)
+    return [
+        Cuboid(index + 1, "object" if index < objects else "structure", score, tuple(center), tuple(size), tuple(turn))
+        for index, (score, center, size, turn) in enumerate(rows)
+    ]

@@ -1,0 +1,105 @@
+"""Which regions touch, and what their common border looks like."""
+
+import numpy as np
+
+from ..compiled import kernel
+from .descriptors import OPEN_BORDER
+from .slic import is_jump
+
+# Sums along a border. IN_FRONT and BEHIND count the jumps at which the pair's first region is so.
+LENGTH, IN_FRONT, BEHIND, STEP, CREASE, CONTRAST = range(6)
+BORDER_SUMS = 6
+
+_WIDEST_GAP_CELLS = 8  # regions touch across a narrower hole, such as a projector's shadow
+_LARGEST_STEP_SHARE, _SHARPEST_CREASE_SHARE = np.float32(0.1), np.float32(0.03)
+_MOST_NEIGHBOURS = 8  # on average: a planar graph has under 3, and bridged holes add a few
+
+
+@kernel
+def _edge(a: int, b: int, latest: np.ndarray, earlier: np.ndarray, pairs: np.ndarray, count: int) -> int:
+    """The index of pair a < b in a's linked list. A new pair takes `count`."""
+    edge = latest[a]
+    while edge >= 0 and pairs[edge, 1] != b:
+        edge = earlier[edge]
+    if edge < 0:
+        edge = count
+        pairs[edge, 0], pairs[edge, 1], earlier[edge], latest[a] = a, b, latest[a], edge
+    return edge
+
+
+@kernel
+def _crossings(labels: np.ndarray, sums: np.ndarray) -> np.ndarray:
+    """(N, 3): two facing cells of different regions, and their direction. Counts the borders that face nothing."""
+    h, w = labels.shape
+    flat, found, n = labels.ravel(), np.empty((2 * h * w + 1, 3), np.int32), 0
+    for step, lines, stride, length in ((1, h, w, w), (w, w, 1, h)):
+        for line in range(lines):
+            last, held = -_WIDEST_GAP_CELLS - 2, -1
+            for i in range(length):
+                cell = line * stride + i * step
+                label = flat[np.uint32(cell)]
+                if label < 0:
+                    continue
+                if i - last > _WIDEST_GAP_CELLS + 1:
+                    sums[label, OPEN_BORDER] += 1
+                    if held >= 0:
+                        sums[held, OPEN_BORDER] += 1
+                else:
+                    found[n, 0], found[n, 1], found[n, 2] = cell - (i - last) * step, cell, step
+                    n += label != held
+                last, held = i, label
+            if held >= 0:
+                sums[held, OPEN_BORDER] += 1
+    return found[:n]
+
+
+@kernel
+def trace_borders(labels: np.ndarray, nearness: np.ndarray, lab: np.ndarray,
+                  sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+    """(E, 2) touching regions and their (E, BORDER_SUMS) sums. Also fills in the regions' OPEN_BORDER."""
+    flat, near, colour = labels.ravel(), nearness.ravel(), lab.reshape(3, -1)
+    room = _MOST_NEIGHBOURS * len(sums) + 1
+    pairs, borders = np.empty((room, 2), np.int64), np.zeros((room, BORDER_SUMS))
+    latest, earlier, count = np.full(len(sums), -1), np.empty(room, np.int64), 0
+    crossings = _crossings(labels, sums)
+    for i in range(len(crossings)):
+        p, q, step = np.uint32(crossings[i, 0]), np.uint32(crossings[i, 1]), crossings[i, 2]
+        a, b = np.int64(flat[p]), np.int64(flat[q])
+        edge = _edge(min(a, b), max(a, b), latest, earlier, pairs, count)
+        count += edge == count
+        before, after = near[np.uint32(max(p - 2 * step, 0))], near[np.uint32(min(q + 2 * step, len(near) - 1))]
+        arriving = near[p] - before if before > 0 else np.float32(0)
+        leaving = after - near[q] if after > 0 else np.float32(0)
+        scale, jump = np.float32(1) / max(near[p], near[q]), is_jump(near[p], near[q])
+        unexplained = abs(near[q] - near[p] - np.float32(0.25) * (arriving + leaving)) * scale
+        crease = min(max((leaving - arriving) * scale, -_SHARPEST_CREASE_SHARE), _SHARPEST_CREASE_SHARE)
+        first_is_nearer = (near[p] > near[q]) == (a < b)
+        at = np.uint32(edge)
+        borders[at, LENGTH] += 1
+        borders[at, IN_FRONT] += jump & first_is_nearer
+        borders[at, BEHIND] += jump & (not first_is_nearer)
+        borders[at, STEP] += min(unexplained, _LARGEST_STEP_SHARE)
+        borders[at, CREASE] += np.float32(0) if jump else crease  # positive is concave
+        borders[at, CONTRAST] += (
+            abs(colour[0, p] - colour[0, q]) + abs(colour[1, p] - colour[1, q]) + abs(colour[2, p] - colour[2, q])
+        )
+        if count == room:
+            break
+    return pairs[:count], borders[:count]
+
+
+@kernel
+def merge_borders(pairs: np.ndarray, borders: np.ndarray, labels: np.ndarray,
+                  regions: int) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+    """The borders that remain once each region has joined the one that `labels` names."""
+    merged, sums = np.empty_like(pairs), np.zeros_like(borders)
+    latest, earlier, count = np.full(regions, -1), np.empty(len(pairs), np.int64), 0
+    for old in range(len(pairs)):
+        a, b = labels[pairs[old, 0]], labels[pairs[old, 1]]
+        if a != b:
+            edge = _edge(min(a, b), max(a, b), latest, earlier, merged, count)
+            count += edge == count
+            for column in range(BORDER_SUMS):
+                swapped = a > b and column in (IN_FRONT, BEHIND)
+                sums[edge, IN_FRONT + BEHIND - column if swapped else column] += borders[old, column]
+    return merged[:count].copy(), sums[:count].copy()

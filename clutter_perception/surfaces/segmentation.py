@@ -1,0 +1,86 @@
+"""From a frame to its surfaces: SLIC superpixels, merged by DBSCAN into patches, and those into planar faces."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled import kernel
+from .borders import trace_borders
+from .descriptors import describe
+from .graph import dbscan
+from .grid import CX, CY, FX, FY, Grid
+from .normals import estimate_normals
+from .ransac import find_faces
+from .regions import Regions, alike, merge, summarise
+from .slic import is_jump, superpixels
+
+# Degrees, noise levels and Lab distance within which neighbours are one patch, or one smooth surface.
+_PATCH_TOLERANCE, _SURFACE_TOLERANCE = (13.0, 1.2, 7.0), (17.0, 2.0, 1e3)
+_CORE_CELLS = 60.0  # DBSCAN's least density
+_TILE_CELLS = 32  # a patch stays within one tile, so that a wrong merge cannot spread
+
+
+class Points(NamedTuple):
+    """Every fourth cell, in order of patch."""
+
+    values: np.ndarray  # (M, 9) float32: position, normal, Lab colour
+    starts: np.ndarray  # (P + 1,)
+
+
+@dataclass(frozen=True, eq=False)
+class Surfaces:
+    grid: Grid
+    labels: np.ndarray  # (h, w) int16 patch of each cell, -1 without a reading
+    patches: Regions
+    points: Points
+    face: np.ndarray  # (P,) each patch's planar face
+    faces: Regions
+    surface: np.ndarray  # (P,) each patch's smooth surface
+
+
+def find_surfaces(grid: Grid, lab: np.ndarray) -> Surfaces:
+    normals = estimate_normals(grid.nearness, grid.lens)
+    labels, count = superpixels(grid.nearness, lab, normals)
+    sums = describe(labels, count, grid.nearness, grid.lens, lab, normals)
+    small = summarise(sums, *trace_borders(labels, grid.nearness, lab, sums))
+
+    column, row = ((small.centre[:, :2] / small.centre[:, 2:] * grid.lens[:2] + grid.lens[2:]) // _TILE_CELLS).T
+    tile = (row * labels.shape[1] + column)[small.pairs]
+    close = alike(small, *_PATCH_TOLERANCE) & (tile[:, 0] == tile[:, 1])
+    patch, count = dbscan(small.cells, small.pairs, close, _CORE_CELLS)
+    patches = merge(small, patch, count)
+    labels = np.append(patch, -1).astype(np.int16).take(labels)
+
+    surface, count = dbscan(patches.cells, patches.pairs, alike(patches, *_SURFACE_TOLERANCE), _CORE_CELLS)
+    face, count = find_faces(patches, surface, count)
+    points = Points(*_sample_points(labels, len(face), grid.nearness, grid.lens, normals, lab))
+    return Surfaces(grid, labels, patches, points, face, merge(patches, face, count), surface)
+
+
+@kernel
+def _sample_points(labels: np.ndarray, count: int, nearness: np.ndarray, lens: np.ndarray, normals: np.ndarray,
+                   lab: np.ndarray) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+    """Leaves out cells that float between two surfaces, as they would stretch a box."""
+    h, w = labels.shape
+    kept, n, starts = np.empty((h * w // 4 + w, 2), np.uint32), 0, np.zeros(count + 1, np.int64)
+    for v in range(1, h - 1, 2):
+        for u in range(1 + v // 2 % 2, w - 1, 2):
+            near = nearness[v, u]
+            floating = is_jump(near, nearness[v, u - 1]) & is_jump(near, nearness[v, u + 1])
+            floating |= is_jump(near, nearness[v - 1, u]) & is_jump(near, nearness[v + 1, u])
+            if near > 0 and not floating:
+                kept[n, 0], kept[n, 1] = v, u
+                starts[labels[v, u] + 1] += 1
+                n += 1
+    for patch in range(count):
+        starts[patch + 1] += starts[patch]
+    values, filled = np.empty((n, 9), np.float32), starts.copy()
+    for i in range(n):
+        v, u = kept[i, 0], kept[i, 1]
+        at, z = np.uint32(filled[labels[v, u]]), 1 / nearness[v, u]
+        filled[labels[v, u]] += 1
+        values[at, 0], values[at, 1], values[at, 2] = (u - lens[CX]) / lens[FX] * z, (v - lens[CY]) / lens[FY] * z, z
+        for c in range(3):
+            values[at, 3 + c], values[at, 6 + c] = normals[c, v, u], lab[c, v, u]
+    return values, starts

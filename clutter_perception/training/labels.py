@@ -1,0 +1,141 @@
+"""Whichever annotations a frame has, as labels of its patches."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..frame import CLUTTER, OBJECT, STRUCTURE, UNLABELLED, Frame
+from ..geometry.boxes import CENTER, HALF
+from ..geometry.camera import Camera
+from ..geometry.cuboid import MARGIN_M, MARGIN_PER_DEPTH
+from ..hypotheses.groups import Groups
+from ..surfaces.borders import BEHIND, IN_FRONT, LENGTH
+from ..surfaces.graph import components, pool
+from ..surfaces.segmentation import Surfaces
+
+_LOOSE_MARGINS = 2.5  # furniture pokes out of its annotated box by up to this many noise margins
+_BOUNDING_SHARE = 0.04  # an unannotated face this large is a wall or the floor
+_JUDGED_SHARE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    kinds: np.ndarray  # (P, 4) each patch's cells by region code
+    instances: np.ndarray  # (P, I) each patch's cells by object
+    boxes: np.ndarray  # (B, 5, 3) the annotated objects; box b is instance b, and further instances have none
+    exact: bool  # the instances were annotated, not guessed from boxes and classes
+    classes: np.ndarray  # (P,) each patch's class, or else its region code
+    up: np.ndarray | None
+
+    def overlaps(self, groups: Groups) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each group: the instance that it matches best, their IoU in the image, and its share of the group."""
+        count = len(groups.source)
+        index = np.repeat(np.arange(count), np.diff(groups.starts))
+        shared, kinds = (pool(cells[groups.patches], index, count) for cells in (self.instances, self.kinds))
+        # Things on and in furniture hardly count against it, as its box holds them anyway.
+        size = kinds @ ((0, 1, 1, 1) if self.exact else (0.1, 1, 1, 0.4)) + 1e-6
+        iou = shared / (size[:, None] + self.instances.sum(axis=0) - shared)
+        best, rows = iou.argmax(axis=1), np.arange(count)
+        return best, iou[rows, best], shared[rows, best] / size
+
+    def judged(self, groups: Groups) -> np.ndarray:
+        """Which groups lie mostly on structure or on annotated objects, so that a miss is known to be one."""
+        known = self.kinds[:, STRUCTURE] + self.instances[:, : len(self.boxes)].sum(axis=1)
+        known = known + self.exact * self.kinds[:, CLUTTER]
+        index = np.repeat(np.arange(len(groups.source)), np.diff(groups.starts))
+        sums = pool(np.c_[known, self.kinds.sum(axis=1)][groups.patches], index, len(groups.source))
+        return np.asarray(sums[:, 0] >= _JUDGED_SHARE * sums[:, 1])
+
+
+def label(frame: Frame, surfaces: Surfaces) -> Labels:
+    grid, measured = surfaces.grid, surfaces.labels >= 0
+    patch, count = surfaces.labels[measured].astype(np.int64), len(surfaces.face)
+
+    def at_cells(image: np.ndarray) -> np.ndarray:
+        sampled = cv2.remap(image.astype(np.float32), grid.columns, grid.rows, cv2.INTER_NEAREST)
+        return np.asarray(sampled[measured], np.int64)
+
+    def tally(values: np.ndarray, size: int) -> np.ndarray:
+        return np.bincount(patch * size + values, minlength=count * size).reshape(count, size).astype(np.float32)
+
+    points = Camera(*grid.lens).back_project(1 / np.where(measured, grid.nearness, 1))[measured]
+    boxes, slabs = (np.array([c.box for c in frame.cuboids or [] if c.kind == kind]).reshape(-1, 5, 3)
+                    for kind in ("object", "structure"))  # fmt: skip
+    outside = _margins_outside(boxes, points)
+    drawn = None if frame.instances is None else at_cells(frame.instances)
+    if frame.regions is None:
+        is_object = (outside < 1).any(axis=0) if drawn is None else drawn > 0
+        unannotated = np.bincount(surfaces.face[patch], ~is_object)
+        large = (unannotated > np.maximum(_BOUNDING_SHARE * len(patch), surfaces.faces.cells / 2))[surfaces.face[patch]]
+        regions = _implied_regions(is_object, _margins_outside(slabs, points), large, drawn is None)
+    else:
+        regions = at_cells(frame.regions).clip(max=CLUTTER)
+    classes = regions if frame.classes is None else at_cells(frame.classes)
+    kinds, patch_class = tally(regions, 4), tally(classes, classes.max() + 1).argmax(axis=1)
+
+    if drawn is None:
+        instance = _boxed_instances(boxes, outside, regions, classes)
+        loose = _class_blobs(surfaces, patch_class)[patch]
+    else:
+        instance, loose = _matched_instances(outside, drawn), drawn
+    unboxed = (instance == 0) & (regions == OBJECT if drawn is None else drawn > 0)
+    instance[unboxed] = len(boxes) + 1 + np.unique(loose[unboxed], return_inverse=True)[1]
+    instances = tally(instance, max(instance.max(), len(boxes), 1) + 1)[:, 1:]
+    return Labels(kinds, instances, boxes, drawn is not None, patch_class, _up(frame, boxes))
+
+
+def _margins_outside(boxes: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(B, N) how many noise margins each point lies outside each box."""
+    beyond = [(np.abs(box[:3] @ (points - box[CENTER]).T) - box[HALF, :, None]).max(axis=0) for box in boxes]
+    return np.array(beyond).reshape(len(boxes), len(points)) / (MARGIN_M + MARGIN_PER_DEPTH * points[:, 2])
+
+
+def _implied_regions(is_object: np.ndarray, outside_slabs: np.ndarray, large: np.ndarray, by_box: bool) -> np.ndarray:
+    """Clutter is what no cuboid holds (the paper's section 6.3). Walls and floor that have none are left out."""
+    is_structure = (outside_slabs < 1).any(axis=0)
+    rest = np.where(is_structure, STRUCTURE, np.where(large & (not len(outside_slabs)), UNLABELLED, CLUTTER))
+    # A box's margin reaches into the surface that it stands on.
+    shared = by_box & (is_structure if len(outside_slabs) else large)
+    return np.where(is_object & ~shared, OBJECT, rest)
+
+
+def _boxed_instances(boxes: np.ndarray, outside: np.ndarray, regions: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """1 + each cell's box. A box takes only its main class, so that a table leaves the chairs under it alone."""
+    instance = np.zeros(len(regions), np.int64)
+    inside = (outside < 1) & (regions == OBJECT)
+    say, nearest = 1 / np.maximum(inside.sum(axis=0), 1) ** 3, np.full(len(regions), _LOOSE_MARGINS)
+    for index in np.argsort(-boxes[:, HALF].prod(axis=1)):
+        if inside[index].any():
+            main = np.bincount(classes[inside[index]], say[inside[index]]).argmax()
+            distance = outside[index].clip(min=0)
+            taken = (distance <= nearest) & (classes == main)
+            instance[taken], nearest[taken] = index + 1, distance[taken]
+    return instance
+
+
+def _matched_instances(outside: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    """1 + the box that each cell's annotated instance fills best, or 0."""
+    size, box_of = np.bincount(drawn), np.zeros(drawn.max() + 1, np.int64)
+    for index, held in enumerate((outside < 1) & (drawn > 0)):
+        shared = np.bincount(drawn[held], minlength=len(size)) * (box_of == 0)
+        if shared.any():
+            box_of[(shared**2 / np.maximum(size, 1)).argmax()] = index + 1
+    return np.asarray(box_of[drawn])
+
+
+def _class_blobs(surfaces: Surfaces, classes: np.ndarray) -> np.ndarray:
+    """Patches of one class that hang together: the best guess at an object that has no box."""
+    pairs, borders = surfaces.patches.pairs, surfaces.patches.borders
+    touching = borders[:, IN_FRONT] + borders[:, BEHIND] < 0.7 * borders[:, LENGTH]
+    return components(len(classes), pairs, touching & (classes[pairs[:, 0]] == classes[pairs[:, 1]]))[0]
+
+
+def _up(frame: Frame, boxes: np.ndarray) -> np.ndarray | None:
+    if frame.up is not None:
+        return np.array(frame.up)
+    if not len(boxes):
+        return None
+    up = np.median(boxes[:, 2], axis=0)
+    agreed = np.mean(boxes[:, 2] @ up > 0.98) > 0.5
+    return up / np.linalg.norm(up) if agreed and up[1] < 0 else None

@@ -1,0 +1,143 @@
+"""What each ensemble learns from one frame. In order, the lessons also take the frame through the detector."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ..config import Config
+from ..features import Table
+from ..frame import CLUTTER, OBJECT, STRUCTURE, UNLABELLED
+from ..geometry.axes import pose_features
+from ..geometry.overlap import iou_matrix
+from ..hypotheses.affinity import describe_pairs, open_borders
+from ..hypotheses.completion import offsets_to
+from ..hypotheses.context import classify, describe_context
+from ..hypotheses.cuboid_features import describe_shape
+from ..hypotheses.objects import box_groups, complete_boxes, group_patches, keep_best
+from ..model.trees import Ensemble
+from ..surfaces.borders import LENGTH
+from ..surfaces.patch_features import describe_patches
+from ..surfaces.room import directions_of_up, estimate_up, find_room
+from .samples import Sample
+
+Trees = Mapping[str, Ensemble]
+
+_UP_COSINE = np.cos(np.radians(8))
+_FULL_CELLS = 120  # a patch of this size is always worth a row
+_PURE_SHARE = 0.7
+_COMPLETABLE_PURITY, _COMPLETABLE_OVERLAP = 0.6, 0.15
+# The box overlap that a perfect mask stands for, where an object has no box.
+_MERIT_OF_DRAWN, _MERIT_OF_GUESSED = 0.9, 0.6
+
+
+class Rows(NamedTuple):
+    table: Table
+    targets: np.ndarray  # (O, N)
+    worth: np.ndarray  # (N,) in proportion to which rows are drawn, from 0 to 1
+
+
+Lesson = Callable[[Sample, Trees, Config], Rows | None]
+
+
+def up(sample: Sample, trees: Trees, config: Config) -> Rows | None:
+    """Each frame twice: as it is, and as if the camera had rolled."""
+    if sample.labels.up is None:
+        return None
+    candidates, table = directions_of_up(sample.surfaces.faces)
+    roll = np.random.default_rng(sample.seed).uniform(-95, 95) * (not sample.rendered)
+    rolled = table | pose_features(Rotation.from_euler("z", roll, degrees=True).apply(candidates))
+    is_up = np.tile(candidates @ sample.labels.up > _UP_COSINE, 2)
+    return Rows({name: np.r_[table[name], rolled[name]] for name in table}, is_up[None], np.ones(len(is_up)))
+
+
+def kinds(sample: Sample, trees: Trees, config: Config) -> Rows:
+    surfaces, known = sample.surfaces, sample.labels.up
+    estimate = estimate_up(surfaces.faces, trees["up"])
+    sample.room = find_room(surfaces, estimate if known is None or estimate @ known > _UP_COSINE else known)
+    sample.patches = {name: np.float32(column) for name, column in describe_patches(surfaces, sample.room).items()}
+    return _kind_rows(sample, sample.patches)
+
+
+def _kind_rows(sample: Sample, table: Table) -> Rows:
+    cells = sample.labels.kinds[:, STRUCTURE:]
+    kind = STRUCTURE + cells.argmax(axis=1)
+    return Rows(table, np.array([kind == STRUCTURE, kind == CLUTTER]), np.minimum(cells.sum(axis=1) / _FULL_CELLS, 1))
+
+
+def affinity(sample: Sample, trees: Trees, config: Config) -> Rows:
+    surfaces, labels = sample.surfaces, sample.labels
+    sample.patches = classify(sample.patches, trees["kinds"])
+    edges = open_borders(surfaces, sample.patches)
+    pairs, kind, instance = surfaces.patches.pairs[edges], labels.kinds.argmax(axis=1), labels.instances.argmax(axis=1)
+    thing = np.select([kind == OBJECT, kind == CLUTTER], [instance, -1 - labels.classes], np.nan)[pairs]
+    pure = (labels.kinds.max(axis=1) > _PURE_SHARE * surfaces.patches.cells) & (kind != UNLABELLED)
+    known = pure[pairs].all(axis=1) & (kind[pairs] != STRUCTURE).any(axis=1)
+    # Chairs in a row are one blob where only their class is annotated.
+    trust = 1.0 if labels.exact or len(labels.boxes) else 0.5
+    worth = known * trust * np.minimum(surfaces.patches.borders[edges, LENGTH] / 12, 1)
+    same = (thing[:, 0] == thing[:, 1])[None]
+    return Rows(describe_pairs(surfaces, sample.patches, edges), same, worth * (2 if labels.exact else 1) / 2)
+
+
+def wholeness(sample: Sample, trees: Trees, config: Config) -> Rows:
+    sample.groups, table, sample.same = group_patches(
+        sample.surfaces, sample.room, sample.patches, trees["affinity"], config.hypotheses
+    )
+    sample.group_table = {name: np.float32(column) for name, column in table.items()}
+    overlap = sample.labels.overlaps(sample.groups)[1]
+    return Rows(table, overlap[None], np.minimum(table["cells"] / 300 + 0.2 + 0.3 * sample.labels.exact, 1))
+
+
+def completion(sample: Sample, trees: Trees, config: Config) -> Rows | None:
+    sample.objects = objects = box_groups(
+        sample.surfaces, sample.room, sample.groups, sample.group_table, trees["wholeness"], config.hypotheses
+    )
+    del sample.groups, sample.group_table
+    boxes = sample.labels.boxes
+    if not len(boxes):
+        return None
+    instance, overlap, purity = sample.labels.overlaps(objects.groups)
+    usable = (instance < len(boxes)) & (purity > _COMPLETABLE_PURITY) & (overlap > _COMPLETABLE_OVERLAP)
+    offsets = offsets_to(objects.seen, boxes[instance.clip(max=len(boxes) - 1)])
+    return Rows(objects.table, offsets, usable * overlap ** (2 if sample.rendered else 0.5) / (1 + sample.rendered))
+
+
+def plausibility(sample: Sample, trees: Trees, config: Config) -> Rows:
+    """Annotated shapes against those of groups that are no object."""
+    real, wrong = sample.labels.boxes, sample.objects.seen[sample.labels.overlaps(sample.objects.groups)[1] < 0.3]
+    is_real = np.arange(len(real) + len(wrong)) < len(real)
+    return Rows(describe_shape(np.concatenate([real, wrong])), is_real[None], np.where(is_real, 1, 0.05))
+
+
+def merit(sample: Sample, trees: Trees, config: Config) -> Rows | None:
+    objects = complete_boxes(
+        sample.surfaces, sample.patches, sample.objects, trees["completion"], trees["plausibility"], config.hypotheses
+    )
+    sample.objects = replace(objects, table={name: np.float32(column) for name, column in objects.table.items()})
+    if not (sample.labels.exact or len(sample.labels.boxes)):
+        return None
+    worth = np.minimum(0.15 + 1.5 * objects.table["wholeness"], 1)
+    return Rows(objects.table, true_merit(sample)[None], worth / (1 + sample.rendered))
+
+
+def box_overlaps(sample: Sample) -> np.ndarray:
+    """Each hypothesis's best IoU with an annotated cuboid."""
+    return np.asarray(iou_matrix(sample.objects.boxes, sample.labels.boxes).max(axis=1, initial=0))
+
+
+def true_merit(sample: Sample) -> np.ndarray:
+    """The overlap with an annotated box. An object without one is no negative example: its mask stands in."""
+    labels = sample.labels
+    instance, in_image, _ = labels.overlaps(sample.objects.groups)
+    in_space, boxed = box_overlaps(sample), instance < len(labels.boxes)
+    if labels.exact:
+        return np.where(boxed, (in_space + 2 * in_image) / 3, _MERIT_OF_DRAWN * in_image)
+    return np.asarray(np.maximum(in_space, ~boxed * _MERIT_OF_GUESSED * in_image))
+
+
+def context(sample: Sample, trees: Trees, config: Config) -> Rows:
+    sample.objects = keep_best(sample.surfaces, sample.objects, trees["merit"], config.hypotheses)
+    return _kind_rows(sample, describe_context(sample.surfaces, sample.patches, sample.same, sample.objects))

@@ -1,0 +1,19 @@
+"""The settings of a training run."""
+
+from dataclasses import dataclass
+
+from ..config import Config, HypothesisConfig, Settings, setting
+
+
+@dataclass(frozen=True)
+class Recipe(Settings):
+    seed: int = setting(0, "Seeds every random choice", 0, 2**31 - 1)
+    rendered: int = setting(800, "Rendered scenes added to the datasets", 0, 5000)
+    variants: int = setting(4, "Mirrored, cropped and hole-punched copies of a frame with cuboids or instances", 1, 16)
+    effort: float = setting(1.0, "Scales the number of trees", 0.01, 10.0)
+    paper: bool = setting(False, "The paper's own recipe: face pairs, seven cuboid features and random forests")
+
+    @property
+    def config(self) -> Config:
+        """The detector's settings while it is trained."""
+        return Config(hypotheses=HypothesisConfig(groups=not self.paper, completion=not self.paper))

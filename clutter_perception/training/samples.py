@@ -1,0 +1,89 @@
+"""The frames of a training run, real and rendered, reduced to their surfaces and labels."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from ..config import DepthConfig
+from ..errors import ClutterError
+from ..features import Table
+from ..frame import Frame, check_images, to_metres
+from ..hypotheses.groups import Groups
+from ..hypotheses.objects import Hypotheses
+from ..io.dataset import Dataset
+from ..surfaces.grid import resample
+from ..surfaces.room import Room
+from ..surfaces.segmentation import Surfaces, find_surfaces
+from .augment import vary
+from .labels import Labels, label
+from .recipe import Recipe
+from .rendering import render_scene
+
+Sources = Sequence[tuple[Dataset, Sequence[str]]]
+
+PARTS = 2  # each stage learns from the outputs of earlier trees that saw only the other part
+_RUN_FRAMES = 12  # neighbouring names are often one room, so they stay in one part
+_LEAST_CELLS = 500
+_FIRST_SCENE = 1_000_000  # lower seeds are left for tests and evaluation
+
+
+@dataclass(eq=False)
+class Sample:
+    """One frame on its way through the detector. Each stage of training fills in the next fields."""
+
+    surfaces: Surfaces
+    labels: Labels
+    part: int
+    seed: int
+    rendered: bool
+    room: Room = field(init=False)
+    patches: Table = field(init=False)
+    same: np.ndarray = field(init=False)
+    groups: Groups = field(init=False)
+    group_table: Table = field(init=False)
+    objects: Hypotheses = field(init=False)
+
+
+def sample_jobs(sources: Sources, recipe: Recipe, rendered: int) -> list[Callable[[], list[Sample]]]:
+    jobs: list[Callable[[], list[Sample]]] = []
+    for dataset, names in sources:
+        run = max(min(_RUN_FRAMES, len(names) // (2 * PARTS)), 1)
+        for index, name in enumerate(names):
+            jobs.append(partial(_real, dataset, name, index // run % PARTS, recipe, len(jobs)))
+    first = _FIRST_SCENE * (1 + recipe.seed)
+    return jobs + [partial(_rendered, first + index) for index in range(rendered)]
+
+
+def _real(dataset: Dataset, name: str, part: int, recipe: Recipe, index: int) -> list[Sample]:
+    frame, rng = dataset.load(name), np.random.default_rng([recipe.seed, index])
+    if frame.cuboids is None and frame.instances is None:
+        if frame.regions is None:
+            return []
+        variants = [vary(frame, rng, mirror=False, degrade=rng.random() < 0.3, crop=False)]
+    else:
+        variants = [
+            vary(frame, rng, mirror=n % 2 == 1, degrade=n % 4 >= 2, crop=n >= 3) for n in range(recipe.variants)
+        ]
+    try:
+        return [sample for variant in variants for sample in _reduce(variant, part, rng, rendered=False)]
+    except ClutterError as error:
+        raise ClutterError(f"{dataset.folder}, frame {name}: {error}") from None
+
+
+def _rendered(seed: int) -> list[Sample]:
+    return _reduce(render_scene(seed), seed % PARTS, np.random.default_rng(seed), rendered=True)
+
+
+def _reduce(frame: Frame, part: int, rng: np.random.Generator, rendered: bool) -> list[Sample]:
+    check_images(frame.rgb, frame.depth)
+    depth = DepthConfig()
+    grid, lab = resample(frame.rgb, to_metres(frame.depth), frame.camera, depth.min, depth.max)
+    if np.count_nonzero(grid.nearness) < _LEAST_CELLS:
+        return []
+    surfaces = find_surfaces(grid, lab)
+    labels = label(frame, surfaces)
+    nothing = np.empty((0, 0), np.float32)  # frees the images that only labelling and the last fit read
+    surfaces = replace(surfaces, labels=nothing, grid=replace(grid, columns=nothing, rows=nothing))
+    return [Sample(surfaces, labels, part, int(rng.integers(2**31)), rendered)]
