@@ -156,14 +156,14 @@ def _compressed_depth_pixels(message: Any) -> np.ndarray:
     if codec == "png":
         values = _depth_file_pixels(payload)
     elif codec == "rvl":
-        width, height = _RVL_HEADER.unpack_from(payload)
+        width, height = _RVL_HEADER.unpack_from(payload.data)
         _check_size(width, height, "depth")
         values = decode_rvl(payload[_RVL_HEADER.size :], height, width)
     else:
         raise ClutterError(f"unknown compressedDepth codec {codec!r}; known are png, rvl")
     if encoding_of(message) != "32FC1":
         return values
-    _, scale, offset = _DEPTH_HEADER.unpack_from(data)
+    _, scale, offset = _DEPTH_HEADER.unpack_from(data.data)
     if not (0 < scale < np.inf and np.isfinite(offset)):
         raise ClutterError(f"the compressedDepth header is damaged: its quantisation is {scale} and {offset}")
     with np.errstate(divide="ignore", over="ignore"):

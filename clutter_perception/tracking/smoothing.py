@@ -57,7 +57,7 @@ def nearest_naming(box: np.ndarray, earlier: np.ndarray, up: np.ndarray) -> np.n
             best, best_trace = symmetry, trace
     named = box.copy()
     for i in range(3):
-        j = np.argmax(np.abs(best[i]))
+        j = int(np.argmax(np.abs(best[i])))
         named[i], named[HALF, i] = best[i, j] * box[j], box[HALF, j]
     return named
 
