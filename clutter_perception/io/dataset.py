@@ -3,6 +3,7 @@
 import math
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -111,6 +112,23 @@ class Dataset:
             if repeated := [name for name, count in uses.items() if count > 1]:
                 raise ClutterError(f"the frame {repeated[0]!r} is listed twice")
             return folds
+
+    def require_folds(self) -> list[list[str]]:
+        if folds := self.folds:
+            return folds
+        raise ClutterError(f"{self.folder / FOLDS_FILE}: is missing; it must list the frame names of each fold")
+
+    def fold(self, number: int) -> list[str]:
+        """Folds are numbered from 1."""
+        folds = self.require_folds()
+        if not 1 <= number <= len(folds):
+            raise ClutterError(f"{self.folder / FOLDS_FILE}: has the folds 1 to {len(folds)}, not {number}")
+        return folds[number - 1]
+
+    def files(self, names: Sequence[str]) -> list[Path]:
+        """Every file that loading these frames reads."""
+        paths = [path for name in names for part in self.parts.values() for path in part.files.get(name, ())]
+        return [self.camera_file, *paths]
 
     def load(self, name: str, annotations: bool = True) -> Frame:
         color, depth = (self.parts[part].require(name) for part in ("color", "depth"))

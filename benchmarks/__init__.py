@@ -1,0 +1,1 @@
+"""Speed and memory, measured on any dataset folder: `python -m benchmarks --help`."""

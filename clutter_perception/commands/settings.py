@@ -1,0 +1,17 @@
+import click
+
+
+@click.command()
+def settings() -> None:
+    """List what --set can change, with the defaults."""
+    from ..config import Config
+    from ..training.recipe import Recipe
+
+    for title, group in (("Detection", Config()), ("Training", Recipe())):
+        formatter = click.HelpFormatter(max_width=120)
+        with formatter.section(title):
+            rows = [
+                (f"{name}={str(value).lower()}", spec.metadata["description"]) for name, value, spec in group.leaves()
+            ]
+            formatter.write_dl(rows, col_max=40)
+        click.echo(formatter.getvalue())
