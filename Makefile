@@ -33,6 +33,6 @@ $(VENV)/.test-tools: test/runtime/requirements.txt | $(VENV)/.package
 	$(INSTALL) --editable ".[test]" --requirement $<
 	touch $@
 
-$(VENV)/.interfaces: $(VENV)/.test-tools test/runtime/generate_interfaces.py $(wildcard test/runtime/*/msg/*.msg)
+$(VENV)/.interfaces: $(VENV)/.test-tools test/runtime/generate_interfaces.py $(wildcard test/runtime/*/*/*.*)
 	$(BIN)/python test/runtime/generate_interfaces.py
 	touch $@

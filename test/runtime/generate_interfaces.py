@@ -1,6 +1,6 @@
 """Generate the message packages that have no wheel, with rosidl, into the running virtual environment.
 
-Each folder here that holds msg/*.msg is one package, with only the types that this project uses.
+Each folder here that holds msg/, and perhaps srv/, is one package, with only the types that this project uses.
 """
 
 import graphlib
@@ -25,7 +25,7 @@ project({name})
 foreach(package ament_cmake rosidl_default_generators {dependencies})
   find_package(${{package}} REQUIRED)
 endforeach()
-file(GLOB messages RELATIVE ${{CMAKE_SOURCE_DIR}} msg/*.msg)
+file(GLOB messages RELATIVE ${{CMAKE_SOURCE_DIR}} msg/*.msg srv/*.srv)
 rosidl_generate_interfaces({name} ${{messages}} DEPENDENCIES {dependencies})
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()
@@ -39,7 +39,7 @@ def forget_build_host():
 
 
 def dependencies_of(package):
-    text = "\n".join(path.read_text() for path in package.glob("msg/*.msg"))
+    text = "\n".join(path.read_text() for path in package.glob("*/*.*"))
     return set(re.findall(r"^(\w+)/", text, re.MULTILINE)) - {package.name}
 
 

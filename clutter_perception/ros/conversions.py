@@ -1,0 +1,59 @@
+"""Images, calibrations and cuboids as ROS messages."""
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
+
+from ..geometry.camera import Camera
+from ..geometry.cuboid import Cuboid
+from ..io.pairing import NANOSECONDS
+
+_PLUMB_BOB_COEFFICIENTS = 5
+
+
+def header_at(stamp_ns: int, frame_id: str) -> Header:
+    return Header(stamp=Time(sec=stamp_ns // NANOSECONDS, nanosec=stamp_ns % NANOSECONDS), frame_id=frame_id)
+
+
+def raw_bytes(values: np.ndarray) -> np.ndarray:
+    """For `message.data.frombytes`. Assigning to `data` would check each element in Python."""
+    return np.ascontiguousarray(values).reshape(-1).view(np.uint8)
+
+
+def image_message(pixels: np.ndarray, encoding: str, header: Header) -> Image:
+    height, width = pixels.shape[:2]
+    message = Image(header=header, height=height, width=width, encoding=encoding, step=pixels[0].nbytes)
+    message.data.frombytes(raw_bytes(pixels))
+    return message
+
+
+def depth_message(depth: np.ndarray, header: Header) -> Image:
+    if depth.dtype == np.uint16:
+        return image_message(depth, "16UC1", header)
+    return image_message(depth.astype(np.float32, copy=False), "32FC1", header)
+
+
+def info_message(camera: Camera, shape: tuple[int, ...], header: Header) -> CameraInfo:
+    pinhole_model = "plumb_bob" if len(camera.distortion) <= _PLUMB_BOB_COEFFICIENTS else "rational_polynomial"
+    return CameraInfo(
+        header=header,
+        height=shape[0],
+        width=shape[1],
+        distortion_model="equidistant" if camera.fisheye else pinhole_model,
+        d=camera.distortion or (0.0,) * _PLUMB_BOB_COEFFICIENTS,
+        k=camera.matrix.ravel(),
+        r=np.eye(3).ravel(),
+        p=(camera.matrix @ np.eye(3, 4)).ravel(),
+    )
+
+
+def pose_message(cuboid: Cuboid) -> Pose:
+    position = dict(zip("xyz", map(float, cuboid.center), strict=True))
+    orientation = dict(zip("xyzw", map(float, cuboid.orientation), strict=True))
+    return Pose(position=Point(**position), orientation=Quaternion(**orientation))
+
+
+def size_message(cuboid: Cuboid) -> Vector3:
+    return Vector3(**dict(zip("xyz", map(float, cuboid.size), strict=True)))

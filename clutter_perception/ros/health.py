@@ -1,0 +1,44 @@
+"""What is wrong at the moment, for /diagnostics and for the log."""
+
+import re
+import threading
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+OK, WARN, ERROR = range(3)
+_SHOWN_S = 2.5  # a problem outlasts two diagnostics messages
+_LOG_PERIOD_S = 10.0
+_NUMBER = re.compile(r"\d[\d.]*")
+
+
+class Problem(NamedTuple):
+    level: int
+    text: str
+
+
+class Health:
+    """Problems that differ only in their numbers are one problem. Thread-safe."""
+
+    def __init__(self, log: Callable[[Problem], None], now: Callable[[], float] = time.monotonic) -> None:
+        self._log, self._now = log, now
+        self._lock = threading.Lock()
+        self._reported: dict[str, tuple[Problem, float]] = {}
+        self._logged: dict[str, float] = {}
+
+    def report(self, level: int, text: str, details: str = "") -> None:
+        """A lasting problem must be reported again and again. Only the log gets the details."""
+        cause, now = _NUMBER.sub("", text), self._now()
+        with self._lock:
+            self._reported[cause] = Problem(level, text), now
+            self._logged = {other: at for other, at in self._logged.items() if now - at < _LOG_PERIOD_S}
+            if cause not in self._logged:
+                self._logged[cause] = now
+                self._log(Problem(level, text + details))
+
+    def problems(self) -> list[Problem]:
+        """The worst first."""
+        with self._lock:
+            now = self._now()
+            self._reported = {cause: entry for cause, entry in self._reported.items() if now - entry[1] < _SHOWN_S}
+            return sorted((problem for problem, _ in self._reported.values()), key=lambda problem: -problem.level)

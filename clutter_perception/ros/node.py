@@ -1,0 +1,170 @@
+"""The detector node. The executor's thread receives and reports; a worker detects and publishes."""
+
+import logging
+import os
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+
+from ..detector import Detector
+from ..errors import ClutterError
+from ..model.model import Model
+from ..model.store import load_model
+from .captures import Capture
+from .diagnostics import Diagnostics
+from .health import ERROR, WARN, Health, Problem
+from .inputs import Inputs, choose_camera
+from .on_demand import DetectService
+from .outputs import Messages, Outputs
+from .parameters import declare_settings
+from .pipeline import Pipeline, Result
+from .settings import NodeSettings
+from .transforms import Transforms
+from .warm_up import warm_up
+from .worker import Worker
+
+_GRAPH_PERIOD_S = 0.25
+_DIAGNOSTICS_PERIOD_S = 1.0
+_STOP_PATIENCE_S = 2.0
+
+
+class RosLog(logging.Handler):
+    """Passes the library's log, such as its notice that it compiles, to a node's."""
+
+    def __init__(self, node: Node) -> None:
+        super().__init__()
+        self._logger = node.get_logger()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._logger.info(record.getMessage())
+
+
+class DetectorNode(Node):
+    def __init__(self) -> None:
+        super().__init__("clutter_perception")
+        library_log = logging.getLogger("clutter_perception")
+        library_log.addHandler(RosLog(self))
+        library_log.setLevel(logging.INFO)
+        self._frame_id = ""
+        self._detector: Detector | None = None  # until the worker has compiled it
+        self._failure: Exception | None = None
+        self._transforms: Transforms | None = None
+        self._health = Health(self._log)
+        self._inputs = Inputs(self, self._on_capture)
+        self._pipeline = Pipeline(self._look_up)
+        self._settings = declare_settings(self, NodeSettings(), self._apply)
+        model = load_model(self._settings.model or None)
+        self._outputs = Outputs(self)
+        self._diagnostics = Diagnostics(self, self._inputs, self._health)
+        self._service = DetectService(self, self._inputs.assembler.clear)
+        self._apply(self._settings)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)  # faults must be reported while simulated time stands still
+        self.create_timer(_GRAPH_PERIOD_S, self._watch, clock=steady)
+        self.create_timer(_DIAGNOSTICS_PERIOD_S, lambda: self._diagnostics.publish(self._state()), clock=steady)
+        self._worker = Worker(partial(self._start, model))
+
+    def destroy_node(self) -> None:
+        if not self._worker.stop(_STOP_PATIENCE_S):
+            os._exit(0)  # the compiler cannot be interrupted, and crashes if Python shuts down around it
+        super().destroy_node()
+
+    def _apply(self, settings: NodeSettings) -> None:
+        """Whatever can refuse comes first, so that a refused change changes nothing."""
+        detector, choice = None, self._inputs.choice
+        if settings.model != self._settings.model:
+            if self._detector is None:
+                raise ClutterError("the model cannot change until the node is ready")
+            detector = Detector(settings.model or None, settings.config)
+        if settings.camera != choice.settings:
+            choice = choose_camera(settings.camera)
+        if settings.target_frame and self._transforms is None:
+            self._transforms = Transforms(self)
+        if detector is not None:
+            self._detector = detector
+        self._settings = settings
+        self._inputs.settings, self._inputs.choice = settings.input, choice
+        self._inputs.refresh()
+
+    def _watch(self) -> None:
+        if self._failure is not None:
+            raise self._failure
+        self._inputs.refresh()
+        self._service.expire(self._settings.detect_timeout, self._why_no_result)
+
+    def _on_capture(self, capture: Capture) -> None:
+        if self._settings.continuous or self._service.wants(capture):
+            self._worker.offer(partial(self._process, capture))
+
+    def _start(self, model: Model) -> None:
+        try:
+            detector = Detector(model, self._settings.config)
+            warm_up(detector, self._settings)
+        except Exception as error:
+            self._failure = error  # for the main thread to end with
+        else:
+            self._detector = detector
+            self.get_logger().info("ready")
+
+    def _process(self, capture: Capture) -> None:
+        settings, detector = self._settings, self._detector
+        if detector is None:
+            return
+        with self._reporting_errors():
+            result = self._pipeline.process(capture, detector, settings)
+            self._outputs.publish(Messages(result, settings.marker_lifetime if settings.continuous else 0.0))
+            self._service.offer(result)
+            self._diagnostics.count_result(capture)
+            self._report_doubts(result, settings)
+            if result.frame_id != self._frame_id:
+                self._frame_id = result.frame_id
+                self.get_logger().info(f"publishing in frame '{result.frame_id}'")  # the launch file reads this line
+
+    def _look_up(self, target: str, source: str, stamp_ns: int, timeout: float) -> np.ndarray:
+        assert self._transforms is not None
+        return self._transforms.look_up(target, source, stamp_ns, timeout)
+
+    @contextmanager
+    def _reporting_errors(self) -> Iterator[None]:
+        """No frame stops the node."""
+        try:
+            yield
+        except ClutterError as error:
+            self._health.report(ERROR, str(error))
+        except Exception as error:
+            self._pipeline = Pipeline(self._look_up)  # the tracker may be half-way through an update
+            self._health.report(ERROR, f"internal error: {error!r}", f"\n{traceback.format_exc()}")
+
+    def _report_doubts(self, result: Result, settings: NodeSettings) -> None:
+        scene, crf, depth = result.scene, settings.crf, settings.depth
+        limits = {
+            "time_limit": f"timed out at crf.time_limit, {crf.time_limit:g} s",
+            "work_limit": f"stopped at crf.node_limit, {crf.node_limit}",
+        }
+        if scene.solver in limits:
+            self._health.report(WARN, f"the solver {limits[scene.solver]}; the result is the best that it had found")
+        if not (scene.clutter.any() or scene.instances.any()):
+            self._health.report(WARN, f"the depth image has no reading between depth.min ({depth.min:g} m) and "
+                                      f"depth.max ({depth.max:g} m) in the workspace")  # fmt: skip
+        if not result.frame_id:
+            self._health.report(WARN, "the images and CameraInfo have no frame_id, so RViz cannot place the results")
+
+    def _state(self) -> str:
+        if self._detector is None:
+            return "starting: loading or compiling the kernels"
+        return "running" if self._settings.continuous else "waiting for ~/detect"
+
+    def _why_no_result(self) -> str:
+        problems = " | ".join(problem.text for problem in self._health.problems())
+        return problems or ("no frame taken after the call has arrived" if self._detector else self._state())
+
+    def _log(self, problem: Problem) -> None:
+        # rclpy ties a severity to each line of code that logs.
+        if problem.level == ERROR:
+            self.get_logger().error(problem.text)
+        else:
+            self.get_logger().warning(problem.text)

@@ -1,0 +1,82 @@
+"""The node's settings: the detector's, and those that only a node needs. Each is a ROS parameter."""
+
+import math
+from dataclasses import dataclass, field, fields
+
+from ..config import Config, Settings, setting
+from ..errors import ClutterError
+from ..io.pairing import DEFAULT_TOLERANCE_S
+
+AUTO = "auto"
+UNLIMITED_M = 1000.0
+BOX_NUMBERS = 6
+_BOX_FORMAT = "x_min, y_min, z_min, x_max, y_max, z_max in metres, in target_frame or else the optical frame"
+
+
+@dataclass(frozen=True)
+class CameraSettings(Settings):
+    preset: str = setting("", "A preset's name; auto for whichever driver is running; empty for the node's own topics")
+    presets_file: str = setting("", "The YAML file of presets; the launch file gives the package's own")
+    namespace: str = setting("", "The driver's namespace; empty for the preset's usual one, or for any with auto")
+
+
+@dataclass(frozen=True)
+class InputSettings(Settings):
+    reliability: str = setting(AUTO, "How to subscribe; auto is reliable where the camera offers that",
+                               choices=(AUTO, "reliable", "best_effort"))  # fmt: skip
+    transport: str = setting(AUTO, "A preset's raw or compressed topics; auto is raw where that is published",
+                             choices=(AUTO, "raw", "compressed"))  # fmt: skip
+    lens: str = setting(AUTO, "Whether the images are rectified; auto goes by the colour topic's name",
+                        choices=(AUTO, "rectified", "distorted"))  # fmt: skip
+    sync_tolerance: float = setting(DEFAULT_TOLERANCE_S, "Largest gap between paired stamps, in seconds", 0.0, 10.0)
+    check_frame_ids: bool = setting(True, "Refuse depth whose frame_id is not the colour image's, as unaligned")
+    timeout: float = setting(2.0, "A topic with no message for this long is reported silent, in seconds", 0.1, 3600.0)
+
+
+@dataclass(frozen=True)
+class TfSettings(Settings):
+    timeout: float = setting(0.1, "How long a frame waits for its transform, in seconds", 0.0, 5.0)
+    gravity: bool = setting(True, "Take the z axis of target_frame as up")
+
+
+@dataclass(frozen=True)
+class NodeSettings(Config):
+    model: str = setting("", "Path of a model file; empty for the bundled model")
+    camera: CameraSettings = field(default_factory=CameraSettings)
+    input: InputSettings = field(default_factory=InputSettings)
+    target_frame: str = setting("", "Fixed frame to track and publish in; empty for the optical frame and no TF")
+    tf: TfSettings = field(default_factory=TfSettings)
+    workspace: tuple[float, ...] = setting(
+        (-UNLIMITED_M,) * 3 + (UNLIMITED_M,) * 3, f"Only what reaches into this box is published: {_BOX_FORMAT}"
+    )
+    exclusions: tuple[float, ...] = setting(
+        (0.0,) * BOX_NUMBERS, f"Readings in these boxes are ignored. Six numbers each: {_BOX_FORMAT}"
+    )
+    tracking: bool = setting(True, "Keep ids and steady the boxes from frame to frame")
+    continuous: bool = setting(True, "Detect on every frame; if false, only when ~/detect is called")
+    detect_timeout: float = setting(5.0, "How long ~/detect waits for a usable frame, in seconds", 0.1, 3600.0)
+    marker_lifetime: float = setting(1.0, "Markers expire this long after their frame, in seconds", 0.01, 3600.0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.workspace) != BOX_NUMBERS:
+            raise ClutterError(f"workspace must be six numbers, {_BOX_FORMAT}, not {list(self.workspace)}")
+        _check_boxes("workspace", self.workspace)
+        _check_boxes("exclusions", self.exclusions)
+        if any(low == high for low, high in zip(self.workspace[:3], self.workspace[3:], strict=True)):
+            raise ClutterError(f"workspace {list(self.workspace)} has no volume, so nothing would be published")
+        if self.target_frame.startswith("/"):
+            raise ClutterError(f"target_frame must not start with a slash, as {self.target_frame!r} does")
+
+    @property
+    def config(self) -> Config:
+        return Config(**{spec.name: getattr(self, spec.name) for spec in fields(Config)})
+
+
+def _check_boxes(name: str, numbers: tuple[float, ...]) -> None:
+    if len(numbers) % BOX_NUMBERS or not all(type(each) in (int, float) and math.isfinite(each) for each in numbers):
+        raise ClutterError(f"{name} takes six finite numbers a box, {_BOX_FORMAT}, not {list(numbers)}")
+    for start in range(0, len(numbers), BOX_NUMBERS):
+        box = list(numbers[start : start + BOX_NUMBERS])
+        if any(low > high for low, high in zip(box[:3], box[3:], strict=True)):
+            raise ClutterError(f"{name} has a minimum above its maximum in {box}; the order is {_BOX_FORMAT}")

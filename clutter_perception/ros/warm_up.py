@@ -1,0 +1,28 @@
+"""Compile or load the kernels that the node adds to the detector's, so that no frame waits for the compiler."""
+
+import numpy as np
+
+from ..detector import Detector
+from ..geometry.camera import Camera
+from ..tracking import Tracker
+from .captures import Capture
+from .conversions import depth_message, header_at, image_message, info_message
+from .outputs import TOPICS, Messages
+from .pipeline import Pipeline
+from .settings import NodeSettings
+
+_SHAPE = (48, 64)
+_BOXES = {"workspace": (-9.0,) * 3 + (9.0,) * 3, "exclusions": (0.0,) * 3 + (0.1,) * 3}
+
+
+def warm_up(detector: Detector, settings: NodeSettings) -> None:
+    Tracker.warm_up()
+    settings = settings.updated({**_BOXES, "target_frame": ""})
+    header = header_at(1, "warm_up")
+    color = image_message(np.zeros((*_SHAPE, 3), np.uint8), "rgb8", header)
+    info = info_message(Camera(_SHAPE[1], _SHAPE[1], _SHAPE[1] / 2, _SHAPE[0] / 2), _SHAPE, header)
+    for wall in (np.full(_SHAPE, 1000, np.uint16), np.ones(_SHAPE, np.float32)):
+        capture = Capture(color, depth_message(wall, header), info, True, 0.0, 1)
+        messages = Messages(Pipeline(lambda *_: np.eye(4)).process(capture, detector, settings), 0.0)
+        for _, make in TOPICS.values():
+            make(messages)
