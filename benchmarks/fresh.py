@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +44,7 @@ def _probed(folder: str, depth_scale: float, names: list[str], model: str | None
     """Imports only what its method needs, since that is part of what is measured."""
     from clutter_perception.io.dataset import Dataset
 
+    detect: Callable[[Any], Any]
     if baseline:
         from . import baseline as peer
 

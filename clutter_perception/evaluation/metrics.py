@@ -71,7 +71,8 @@ def _detection_figures(frames: list[Overlaps]) -> dict[str, float]:
 
 
 def _pooled_figures(tallies: Sequence[Tally]) -> dict[str, float]:
-    pooled, figures = defaultdict(list), {}
+    pooled: dict[str, list[float]] = defaultdict(list)
+    figures = {}
     for tally in tallies:
         for name, values in tally.samples.items():
             pooled[name] += values

@@ -10,9 +10,10 @@ import numpy as np
 
 from ..config import Config
 from ..crf.problem import WEIGHT_NAMES
+from ..detector import Detector
 from ..io.batch import Batch
 from ..io.dataset import Dataset
-from ..io.detecting import frame_detector, ready_model
+from ..io.detecting import ready_model
 from ..model.model import Model
 from ..model.store import load_model
 from .tally import Tally, tally_frame
@@ -54,15 +55,18 @@ VARIANTS = {
 
 
 def _make_worker(dataset: Dataset, ours: Path, papers: Path, config: Config) -> Callable[[str], dict[str, Tally]]:
-    models = {False: load_model(ours), True: load_model(papers)}
-    detectors = {
-        name: frame_detector(variant.weighted(models[variant.paper]), config.updated(variant.settings))
+    detector, paper_model = Detector(ours, config), load_model(papers)
+    setups = {
+        name: (variant.weighted(paper_model if variant.paper else detector.model), config.updated(variant.settings))
         for name, variant in VARIANTS.items()
     }
 
     def work(name: str) -> dict[str, Tally]:
-        frame = dataset.load(name)
-        return {variant: tally_frame(frame, find(frame)) for variant, find in detectors.items()}
+        frame, tallies = dataset.load(name), {}
+        for variant, setup in setups.items():
+            detector.model, detector.config = setup
+            tallies[variant] = tally_frame(frame, detector.detect(frame.rgb, frame.depth, frame.camera))
+        return tallies
 
     return work
 
@@ -71,9 +75,8 @@ def run_study(dataset: Dataset, ours: Sequence[Path], papers: Sequence[Path], co
               batch: Batch) -> dict[str, list[Tally]]:  # fmt: skip
     """Each variant's tallies over all folds. Workers are processes: threads would wait on each other, and be timed."""
     ready_model(ours[0])
-    frames = []
-    for number, (names, *models) in enumerate(zip(dataset.require_folds(), ours, papers, strict=True), 1):
-        frames += list(
-            batch.run(f"fold {number}", partial(_make_worker, dataset, *models, config), names, processes=True)
-        )
+    config = config.updated({"threads": 1})
+    frames: list[dict[str, Tally]] = []
+    for number, (names, own, paper) in enumerate(zip(dataset.require_folds(), ours, papers, strict=True), 1):
+        frames += batch.run(f"fold {number}", partial(_make_worker, dataset, own, paper, config), names, processes=True)
     return {variant: [frame[variant] for frame in frames] for variant in VARIANTS}

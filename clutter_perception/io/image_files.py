@@ -72,7 +72,7 @@ def read_labels(path: Path) -> np.ndarray:
 
 
 def _read_array(path: Path) -> np.ndarray:
-    array = np.lib.format.open_memmap(path, mode="r")  # takes no pickle, and allocates nothing yet
+    array: np.ndarray = np.lib.format.open_memmap(path, mode="r")  # takes no pickle, and allocates nothing yet
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]
     if array.ndim != 2:
