@@ -8,7 +8,7 @@ from ..compiled import kernel
 from ..geometry.camera import Camera
 
 ANCHORS = 96  # per cuboid; one with fewer pixels is padded with NaN
-_SAMPLED_COLUMNS = 240
+_SAMPLED_COLUMNS = 200
 _GOLDEN_RATIO = 0.618034  # staggers the samples, which would otherwise line up in image columns
 
 # Two readings of one surface agree within this, about three standard deviations for a Kinect.

@@ -7,13 +7,12 @@ import numpy as np
 from ..compiled import kernel
 from ..geometry.boxes import CENTER, HALF, dot
 
-HISTORY = 45  # detections kept, to measure their noise
-AGREEING = 10  # so many detections in a row must differ alike to move a settled box
+HISTORY = 60  # detections kept, to measure their noise
+AGREEING = 9  # so many detections in a row must differ alike to move a resting box
 _LEAST_SHIFT_M = 0.002  # of the centre, or of half a side
 _LEAST_TURN_RAD = np.radians(1.5)
 _NOISE_QUANTILE = 0.8  # of the steps between detections: high, to cover a detector that wavers between two fits
 _NOISES_TO_MOVE = 1.25
-_LEAST_TO_TURN = 5  # detections; fewer agree on the yaw of a round object by chance
 _UPRIGHT_COSINE = 0.5  # a z axis is kept until it is 60 degrees from up
 
 # The 24 ways to name a box's axes, as signed permutation matrices.
@@ -29,7 +28,7 @@ class SteadyBox:
 
     @property
     def young(self) -> bool:
-        return len(self._history) < AGREEING
+        return len(self._history) <= AGREEING
 
     def jump_to(self, detected: np.ndarray, up: np.ndarray) -> None:
         """The object has moved, so earlier detections say nothing."""
@@ -37,9 +36,9 @@ class SteadyBox:
         self._history = self.box[None].copy()
 
     def refine(self, detected: np.ndarray, up: np.ndarray) -> bool:
-        """Take one more detection of an object that seems to be at rest. True if a settled box changed."""
+        """Take one more detection of an object that seems to be at rest. True if the box changed."""
         self._history, changed = _refine(self.box, self._history, nearest_naming(detected, self.box, up))
-        return changed and not self.young
+        return changed
 
 
 @kernel
@@ -64,29 +63,26 @@ def nearest_naming(box: np.ndarray, earlier: np.ndarray, up: np.ndarray) -> np.n
 
 @kernel
 def _refine(box: np.ndarray, earlier: np.ndarray, detected: np.ndarray) -> tuple[np.ndarray, bool]:
-    """Change `box` in place. A young one follows the median of its detections."""
+    """Change `box` in place."""
     count = min(len(earlier) + 1, HISTORY)
     history = np.empty((count, 5, 3))
     history[:-1], history[-1] = earlier[len(earlier) - count + 1 :], detected
     offsets = _offsets(box, history)
-    young = count < AGREEING
     shifted = turned = False
-    for i in range(6):
-        if young:
-            shifted |= count % 2 == 1 and abs(_quantile(offsets[i], 0.5)) > _LEAST_SHIFT_M
-        else:
-            shifted |= _has_changed(offsets[i], AGREEING, _LEAST_SHIFT_M)
-    for i in range(6, 9):
-        turned |= count > _LEAST_TO_TURN and _has_changed(offsets[i], min(count - 1, AGREEING), _LEAST_TURN_RAD)
+    if count > AGREEING:
+        for i in range(6):
+            shifted |= _has_changed(offsets[i], _LEAST_SHIFT_M)
+        for i in range(6, 9):
+            turned |= _has_changed(offsets[i], _LEAST_TURN_RAD)
     if not (shifted or turned):
         return history, False
-    recent = offsets[:, max(0, count - AGREEING) :]
+    recent = offsets[:, -AGREEING:]
     medians = np.array([_quantile(recent[i], 0.5) for i in range(9)])
     box[CENTER] += medians[:3]
     box[HALF] += medians[3:6]
     if turned:
         typical = np.argmin(((recent[6:] - medians[6:].reshape(3, 1)) ** 2).sum(0))
-        box[:3] = history[count - recent.shape[1] + typical, :3]
+        box[:3] = history[count - AGREEING + typical, :3]
     return history, True
 
 
@@ -104,13 +100,18 @@ def _offsets(box: np.ndarray, history: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _has_changed(offsets: np.ndarray, agreeing: int, least: float) -> bool:
-    """Whether the last offsets all lie to one side, by more than they differ from frame to frame."""
-    recent = offsets[-agreeing:]
-    if recent.min() <= least and recent.max() >= -least:
+def _has_changed(offsets: np.ndarray, least: float) -> bool:
+    """Whether the offsets lie to one side, by more than they differ from frame to frame.
+
+    A detector may favour one of its usual fits for a while. So the last ones count only where no earlier one was.
+    """
+    offsets = offsets if offsets[-1] > 0 else -offsets
+    earlier, recent = offsets[:-AGREEING], offsets[-AGREEING:]
+    lasting = len(offsets) == HISTORY and offsets.min() > least
+    if not (lasting or recent.min() > max(least, earlier.max())):
         return False
     noise = _quantile(np.abs(offsets[1:] - offsets[:-1]), _NOISE_QUANTILE)
-    return abs(_quantile(recent, 0.5)) > _NOISES_TO_MOVE * noise
+    return _quantile(recent, 0.5) > _NOISES_TO_MOVE * noise
 
 
 @kernel

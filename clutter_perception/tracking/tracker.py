@@ -19,6 +19,7 @@ from .view import View, boxes_of
 MAX_TRACKS = 512
 _NOMINAL_PERIOD_S = 1 / 30  # passes between frames whose stamps stand still
 _LONE_FRAME_S = 1.0  # after a longer gap, a frame cannot wait for others to confirm it
+_SWEEPING_STEP = 0.002  # metres or radians a frame, above which the camera moves
 
 # Shares of a track's anchors.
 _MOVED_SHARE = 0.12  # vacated, or covered by the object itself
@@ -43,6 +44,7 @@ class Tracker:
         self._tracks: list[Track] = []
         self._stamp: float | None = None
         self._posed = False
+        self._pose = np.eye(4)
         self._now = 0.0
 
     @staticmethod
@@ -66,9 +68,11 @@ class Tracker:
             raise ClutterError(f"a pose must be a finite 4x4 matrix, not {np.asarray(pose).tolist()}")
         elapsed = self._advance(stamp_seconds, pose is not None)
         at_once |= elapsed > _LONE_FRAME_S
-        view = View(scene, depth, camera, np.eye(4) if pose is None else np.asarray(pose, np.float64))
+        pose = np.eye(4) if pose is None else np.array(pose, np.float64)
+        sweeping, self._pose = np.abs(pose - self._pose).max() > _SWEEPING_STEP, pose
+        view = View(scene, depth, camera, pose)
         tracks, evidence = self._tracks, view.evidence(self._tracks)
-        matches = self._continue_tracks(view, evidence, at_once)
+        matches = self._continue_tracks(view, evidence, at_once, sweeping)
         ended = self._age_unmatched(evidence, matches, elapsed, at_once)
         heirs = self._heirs(evidence, matches)
         for label in sorted(set(range(len(view.detections))) - set(matches.values())):
@@ -91,7 +95,7 @@ class Tracker:
         self._stamp, self._posed = stamp, posed
         return elapsed
 
-    def _continue_tracks(self, view: View, evidence: Evidence, at_once: bool) -> dict[int, int]:
+    def _continue_tracks(self, view: View, evidence: Evidence, at_once: bool, sweeping: bool) -> dict[int, int]:
         """Match tracks with detections, and update their boxes."""
         boxes, held = boxes_of(self._tracks), view.held_shares(self._tracks)
         intact, alike = evidence.intact.sum(1), matching.alike(boxes, view.boxes)
@@ -108,7 +112,9 @@ class Tracker:
             seen_in_part = fits and intact[index] < _WHOLE_SHARE
             if displaced >= _MOVED_SHARE:
                 track.moved_at = self._now
-            if displaced >= _MOVED_SHARE or (at_once and not seen_in_part):
+            # A moving camera sees ever more of a floor or wall, which would be clutter while its slab lagged.
+            outgrown = sweeping and detection.kind == track.kind == "structure" and not fits
+            if displaced >= _MOVED_SHARE or outgrown or (at_once and not seen_in_part):
                 track.follow(detection, view.up)
             elif not seen_in_part:
                 track.refine(detection, view.up, fits)

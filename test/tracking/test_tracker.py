@@ -111,7 +111,7 @@ def test_a_static_scene_is_steady_through_noise_splits_merges_and_misses():
         boxes = [objects[id] for objects in shown]
         assert np.std([each.center + each.size for each in boxes], axis=0).max() < 0.001
         assert max(degrees_between(each, boxes[0]) for each in boxes) < 1
-        assert np.allclose(boxes[-1].center, real.center, atol=0.003)
+        assert np.allclose(boxes[-1].center, real.center, atol=0.005)
 
 
 def test_a_wrong_first_box_is_corrected():

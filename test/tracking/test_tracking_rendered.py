@@ -1,0 +1,43 @@
+"""The tracker behind the real detector."""
+
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from clutter_perception import Detector
+from clutter_perception.frame import to_metres
+from clutter_perception.geometry.overlap import iou_matrix
+from clutter_perception.tracking import Tracker
+from clutter_perception.training.rendering import compose, render
+
+RATE = 30
+SETTLING_FRAMES = 10  # a first box that was an outlier is corrected within these
+
+
+@pytest.mark.parametrize(("seed", "frames"), [(1, 300), (5, 60), (9, 60)])
+def test_a_static_scene_with_fresh_noise_is_steady(seed, frames):
+    description = compose(seed, layout="boxes", size=(640, 480), sensor="kinect")
+    detector, tracker, shown = Detector(), Tracker(), defaultdict(list)
+    for number in range(frames):
+        frame = render(description, noise_seed=number)
+        detected = detector.detect(frame.rgb, frame.depth, frame.camera)
+        scene = tracker.update(detected, frame.depth, frame.camera, number / RATE)
+        for cuboid in scene.cuboids if number >= SETTLING_FRAMES else ():
+            shown[cuboid.id].append(cuboid)
+
+    points = frame.camera.back_project(to_metres(frame.depth))
+    assert np.array_equal(
+        scene.clutter.astype(int) + (scene.instances > 0), detected.clutter | (detected.instances > 0)
+    )
+    assert all(cuboid.holds(points[scene.instances == cuboid.id]).all() for cuboid in scene.cuboids)
+    histories = list(shown.values())
+    overlaps = iou_matrix(np.array([each[0].box for each in histories]), np.array([real.box for real in frame.cuboids]))
+    found = [history for history, best in zip(histories, overlaps.max(1), strict=True) if best > 0.5]
+    assert len(found) >= len(frame.cuboids) / 2
+    for history in found:
+        turns = Rotation.from_quat([cuboid.orientation for cuboid in history])
+        assert len(history) == frames - SETTLING_FRAMES
+        assert np.std([cuboid.center + cuboid.size for cuboid in history], axis=0).max() < 0.001
+        assert np.degrees((turns[0].inv() * turns).magnitude()).max() < 1
