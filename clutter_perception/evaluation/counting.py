@@ -11,10 +11,11 @@ _TINY = 1e-12
 
 
 @kernel
-def _holds(box: np.ndarray, rays: np.ndarray, z: float, row: int, column: int) -> bool:
-    return (
-        z > 0 and outside(box, rays[0, row, column] * z, rays[1, row, column] * z, z) <= MARGIN_M + MARGIN_PER_DEPTH * z
-    )
+def _hold_run(box: np.ndarray, ray_x: np.ndarray, ray_y: np.ndarray, metres: np.ndarray, held: np.ndarray) -> None:
+    """Whether one box holds each of a run of pixels. A run at a time, since this loop then vectorises."""
+    for i in range(len(metres)):
+        z = metres[i]
+        held[i] = (z > 0) & (outside(box, ray_x[i] * z, ray_y[i] * z, z) <= MARGIN_M + MARGIN_PER_DEPTH * z)
 
 
 @kernel
@@ -23,10 +24,16 @@ def owner_image(claims: np.ndarray, index_of_id: np.ndarray, boxes: np.ndarray, 
     """Per pixel, 1 + the index of the box that claims it, if that box really holds its point; else 0."""
     owners = np.zeros(claims.shape, np.int32)
     for row in range(claims.shape[0]):
-        for column in range(claims.shape[1]):
-            index = index_of_id[claims[row, column]]
-            if index > 0 and _holds(boxes[index - 1], rays, metres[row, column], row, column):
-                owners[row, column] = index
+        ray_x, ray_y, z, ids, owned = rays[0, row], rays[1, row], metres[row], claims[row], owners[row]
+        start = 0
+        while start < len(ids):
+            end, index = start + 1, index_of_id[ids[start]]
+            while end < len(ids) and ids[end] == ids[start]:
+                end += 1
+            if index > 0:
+                _hold_run(boxes[index - 1], ray_x[start:end], ray_y[start:end], z[start:end], owned[start:end])
+                owned[start:end] *= index
+            start = end
     return owners
 
 
@@ -42,13 +49,11 @@ def count_pixels(instances: np.ndarray, owners: np.ndarray, regions: np.ndarray,
 @kernel
 def held_samples(boxes: np.ndarray, rays: np.ndarray, metres: np.ndarray, step: int) -> np.ndarray:
     """(boxes, samples) bool, over every `step`th row and column."""
-    rows, columns = metres[::step, ::step].shape
-    held = np.empty((len(boxes), rows * columns), np.bool_)
+    ray_x, ray_y = rays[0, ::step, ::step].flatten(), rays[1, ::step, ::step].flatten()
+    samples = metres[::step, ::step].flatten()
+    held = np.empty((len(boxes), len(samples)), np.bool_)
     for index in range(len(boxes)):
-        box = boxes[index]
-        for i in range(rows):
-            for j in range(columns):
-                held[index, i * columns + j] = _holds(box, rays, metres[i * step, j * step], i * step, j * step)
+        _hold_run(boxes[index], ray_x, ray_y, samples, held[index])
     return held
 
 

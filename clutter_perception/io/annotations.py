@@ -14,10 +14,11 @@ _SAMPLE_STEP_PX = 4
 _MIN_HELD_SHARE = 0.5  # of an instance's points, for a cuboid to take its number
 
 
-def _numbers_by_overlap(cuboids: list[Cuboid], points: np.ndarray, instances: np.ndarray) -> dict[int, int]:
+def _numbers_by_overlap(cuboids: list[Cuboid], frame: Frame, instances: np.ndarray) -> dict[int, int]:
     """For object cuboids without an id: position in the list to the number of the instance that they hold."""
     sample = np.s_[::_SAMPLE_STEP_PX, ::_SAMPLE_STEP_PX]
-    points, instances = points[sample], instances[sample]
+    metres, instances = to_metres(frame.depth[sample]), instances[sample]
+    points = np.dstack([*(ray[sample] * metres for ray in frame.camera.rays(frame.depth.shape)), metres])
     free = (instances > 0) & (points[..., 2] > 0) & ~np.isin(instances, [cuboid.id for cuboid in cuboids])
     numbers, index, sizes = np.unique(instances[free], return_inverse=True, return_counts=True)
     waiting = [i for i, cuboid in enumerate(cuboids) if cuboid.id == NO_ID and cuboid.kind == "object"]
@@ -29,7 +30,9 @@ def _numbers_by_overlap(cuboids: list[Cuboid], points: np.ndarray, instances: np
 
 
 def _with_ids(cuboids: list[Cuboid], known: dict[int, int], instances: np.ndarray | None) -> list[Cuboid]:
-    taken = {cuboid.id for cuboid in cuboids} | set(() if instances is None else np.unique(instances).tolist())
+    taken = {cuboid.id for cuboid in cuboids} | set(
+        () if instances is None else np.unique(instances[instances > 0]).tolist()
+    )
     fresh = (number for number in itertools.count(1) if number not in taken)
     return [replace(cuboid, id=cuboid.id or known.get(i) or next(fresh)) for i, cuboid in enumerate(cuboids)]
 
@@ -42,8 +45,9 @@ def with_cuboids(frame: Frame, cuboids: list[Cuboid], corrected_result: bool) ->
     """
     if frame.instances is None:
         return replace(frame, cuboids=_with_ids(cuboids, {}, None))
-    points, instances = frame.camera.back_project(to_metres(frame.depth)), frame.instances
+    instances = frame.instances
     if corrected_result:
+        points = frame.camera.back_project(to_metres(frame.depth))
         cuboids = _with_ids(cuboids, {}, instances)
         instances = np.zeros(instances.shape, np.uint16)
         for cuboid in cuboids:
@@ -53,7 +57,7 @@ def with_cuboids(frame: Frame, cuboids: list[Cuboid], corrected_result: bool) ->
             free = instances == 0
             instances[free] = cuboid.id * cuboid.holds(points[free])
     else:
-        cuboids = _with_ids(cuboids, _numbers_by_overlap(cuboids, points, instances), instances)
+        cuboids = _with_ids(cuboids, _numbers_by_overlap(cuboids, frame, instances), instances)
     is_object = np.ones(MAX_ID + 1, bool)
     is_object[[cuboid.id for cuboid in cuboids if cuboid.kind == "structure"]] = False
-    return replace(frame, cuboids=cuboids, instances=instances * is_object[instances])
+    return replace(frame, cuboids=cuboids, instances=instances * is_object.take(instances))

@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_args
 
@@ -67,5 +66,5 @@ def read_cuboids(path: Path) -> tuple[list[Cuboid], bool]:
 
 def write_cuboids(path: Path, cuboids: Sequence[Cuboid], scores: bool = True) -> None:
     """One cuboid a line, so that deleting a wrong one is deleting a line."""
-    entries = [{key: value for key, value in asdict(cuboid).items() if scores or key != "score"} for cuboid in cuboids]
+    entries = [{key: value for key, value in vars(cuboid).items() if scores or key != "score"} for cuboid in cuboids]
     write_text(path, "[" + ",".join(f"\n  {json.dumps(entry)}" for entry in entries) + "\n]\n")

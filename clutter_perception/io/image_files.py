@@ -1,6 +1,8 @@
 """Colour, depth and label images, as people store them."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
@@ -15,6 +17,7 @@ COLOR_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".ppm", ".tif", ".tiff", ".we
 DEPTH_SUFFIXES = (".png", ".pgm", ".tif", ".tiff", ".npy")
 MM_PER_METRE = 1 / METRES_PER_MM
 MAX_MEDIAN_DEPTH_M = 100.0
+_JPEG_MARK, _TIFF_MARKS = b"\xff\xd8", (b"II", b"MM")
 _MAX_UINT16 = np.iinfo(np.uint16).max
 _ROUNDING_MM = 0.01  # above float32's error at 65 m
 
@@ -24,22 +27,26 @@ def _check_size(width: int, height: int) -> None:
         raise ClutterError(f"an image must have 1 to {MAX_PIXELS} pixels, not {width}x{height}")
 
 
-def _open(data: bytes) -> Image.Image:
-    """Reads the header alone, so that the size is checked before memory is spent."""
+@contextmanager
+def _opened(data: bytes) -> Iterator[Image.Image]:
+    """Has read the header alone, so that the size is checked before memory is spent."""
     try:
-        image = Image.open(io.BytesIO(data))
+        with Image.open(io.BytesIO(data)) as image:
+            _check_size(*image.size)
+            yield image
     except UnidentifiedImageError as error:
         raise ClutterError("not an image of a known format") from error
     except Image.DecompressionBombError as error:
         raise ClutterError(f"the image has more than {MAX_PIXELS} pixels") from error
-    _check_size(*image.size)
-    return image
+    except (OSError, SyntaxError) as error:  # the latter is Pillow's word for a broken PNG
+        raise ClutterError(f"the image is damaged or cut short: {error}") from error
 
 
-def _decode(path: Path, flags: int) -> np.ndarray:
-    data = read_bytes(path, MAX_IMAGE_BYTES)
-    if not data.startswith((b"II", b"MM")):  # Pillow does not know every TIFF, such as float64
-        _open(data)
+def _decode(data: bytes, flags: int) -> np.ndarray:
+    """By OpenCV, which is quicker than Pillow and keeps every bit depth."""
+    if not data.startswith(_TIFF_MARKS):  # Pillow does not know every TIFF, such as float64
+        with _opened(data) as header:
+            header.verify()
     try:
         image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except cv2.error:
@@ -53,17 +60,17 @@ def _decode(path: Path, flags: int) -> np.ndarray:
 def read_color(path: Path) -> np.ndarray:
     """(H, W, 3) uint8 RGB. EXIF rotation is ignored, as it would break the alignment with depth."""
     with blaming(path):
-        return cv2.cvtColor(_decode(path, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION), cv2.COLOR_BGR2RGB)
+        data = read_bytes(path, MAX_IMAGE_BYTES)
+        if data.startswith(_JPEG_MARK):  # OpenCV 4 would fill in the rest of a JPEG that is cut short
+            with _opened(data) as image:
+                return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+        return cv2.cvtColor(_decode(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION), cv2.COLOR_BGR2RGB)
 
 
 def read_labels(path: Path) -> np.ndarray:
     """(H, W) uint8 or uint16. A palette image gives its indices."""
-    with blaming(path):
-        image = _open(read_bytes(path, MAX_IMAGE_BYTES))
-        try:
-            labels = np.array(image)
-        except SyntaxError as error:  # Pillow's word for a broken PNG
-            raise ClutterError(f"the image is damaged: {error}") from error
+    with blaming(path), _opened(read_bytes(path, MAX_IMAGE_BYTES)) as image:
+        labels = np.array(image)
         if labels.ndim == 3:  # grey, saved by an editor as colour or with transparency
             if labels.shape[2] > 2 and (labels[..., :3] != labels[..., :1]).any():
                 raise ClutterError("labels must be a grey or palette image, but this one has colours")
@@ -84,7 +91,8 @@ def _read_array(path: Path) -> np.ndarray:
 def read_depth(path: Path, depth_scale: float = MM_PER_METRE) -> np.ndarray:
     """uint16 millimetres or float32 metres. Floats are metres; integers have `depth_scale` units a metre."""
     with blaming(path):
-        depth = _read_array(path) if path.suffix.lower() == ".npy" else _decode(path, cv2.IMREAD_UNCHANGED)
+        is_array = path.suffix.lower() == ".npy"
+        depth = _read_array(path) if is_array else _decode(read_bytes(path, MAX_IMAGE_BYTES), cv2.IMREAD_UNCHANGED)
         if depth.itemsize == 1:
             raise ClutterError("8-bit depth is a picture, not a measurement; save uint16 millimetres or float metres")
         if depth.ndim != 2 or depth.dtype.kind not in "uif":
