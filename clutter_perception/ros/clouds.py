@@ -41,8 +41,8 @@ def cloud_message(frame: Frame, chosen: np.ndarray, pose: np.ndarray, header: He
         if name != "id" or ids is not None
     ]
     depth, points = frame.depth, np.empty((np.count_nonzero(chosen), len(fields)), np.float32)
-    count = _pack(depth, metres_per_unit(depth), frame.camera.rays(depth.shape), frame.rgb,
-                  np.empty((0, 0), np.uint16) if ids is None else ids, chosen, pose, points, points.view(np.uint32))  # fmt: skip
+    rays, labels = frame.camera.rays(depth.shape), np.empty((0, 0), np.uint16) if ids is None else ids
+    count = _pack(depth, metres_per_unit(depth), rays, frame.rgb, labels, chosen, pose, points, points.view(np.uint32))
     step = _WORD_BYTES * len(fields)
     message = PointCloud2(
         header=header, height=1, width=count, fields=fields, point_step=step, row_step=step * count, is_dense=True

@@ -11,7 +11,7 @@ from rclpy.node import Node
 from ..io.pairing import NANOSECONDS, Stream
 from .captures import Capture
 from .channel import Channel
-from .health import ERROR, OK, WARN, Health
+from .health import ERROR, OK, WARN, Health, Problem, summary
 from .inputs import Inputs
 
 _LEVELS = {OK: DiagnosticStatus.OK, WARN: DiagnosticStatus.WARN, ERROR: DiagnosticStatus.ERROR}
@@ -44,15 +44,12 @@ class Diagnostics:
         age = (self._node.get_clock().now().nanoseconds - capture.taken_ns) / NANOSECONDS
         self._ages.append((age, time.monotonic() - capture.arrived))
 
-    def publish(self, state: str) -> None:
+    def publish(self, problems: list[Problem], state: str) -> None:
         """`state` is the message while nothing is wrong."""
-        self._window.append(self._counts())
-        self._check_inputs()
-        problems = self._health.problems()
         status = DiagnosticStatus(
             level=_LEVELS[problems[0].level if problems else OK],
             name=f"{self._node.get_fully_qualified_name().lstrip('/')}: detector",
-            message=" | ".join(problem.text for problem in problems) or state,
+            message=summary(problems) or state,
             hardware_id=self._inputs.depth.topic,
             values=[KeyValue(key=key, value=value) for key, value in self._values().items()],
         )
@@ -85,7 +82,9 @@ class Diagnostics:
             values[f"{channel.label} rate (Hz)"] = f"{self._arrived(channel) / seconds:.1f}"
         return values
 
-    def _check_inputs(self) -> None:
+    def check_inputs(self) -> None:
+        """Count, and report what is wrong. Call it once before each `publish`."""
+        self._window.append(self._counts())
         inputs, pairer = self._inputs, self._pairer
         if inputs.choice.waiting:
             self._health.report(WARN, inputs.choice.waiting)
@@ -111,10 +110,9 @@ class Diagnostics:
         """Gaps in the stamps show light loss. Heavy loss shows against CameraInfo, which is small and gets through."""
         first, last = self._window[0], self._window[-1]
         sent = self._arrived(self._inputs.info)
-        flowed = self._window[1].received[channel] > first.received[channel]  # not a camera back from a pause
-        if flowed and len(self._window) > 2 and stream.period_ns:
-            since = self._window[1]
-            by_stamps = (last.newest_ns[stream] - since.newest_ns[stream]) / stream.period_ns
+        since = self._window[1]
+        if since.received[channel] > first.received[channel]:  # else the camera is just back from a pause
+            by_stamps = (last.newest_ns[stream] - since.newest_ns[stream]) / NANOSECONDS / stream.period
             missed = round(by_stamps) - (last.received[channel] - since.received[channel])
             sent = max(sent, self._arrived(channel) + missed)
         if sent >= _FEWEST_JUDGED and self._arrived(channel) < _ARRIVING_SHARE * sent:

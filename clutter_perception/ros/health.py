@@ -17,6 +17,10 @@ class Problem(NamedTuple):
     text: str
 
 
+def summary(problems: list[Problem]) -> str:
+    return " | ".join(problem.text for problem in problems)
+
+
 class Health:
     """Problems that differ only in their numbers are one problem. Thread-safe."""
 

@@ -17,7 +17,7 @@ from ..model.model import Model
 from ..model.store import load_model
 from .captures import Capture
 from .diagnostics import Diagnostics
-from .health import ERROR, WARN, Health, Problem
+from .health import ERROR, WARN, Health, Problem, summary
 from .inputs import Inputs, choose_camera
 from .on_demand import DetectService
 from .outputs import Messages, Outputs
@@ -31,6 +31,7 @@ from .worker import Worker
 _GRAPH_PERIOD_S = 0.25
 _DIAGNOSTICS_PERIOD_S = 1.0
 _STOP_PATIENCE_S = 2.0
+_STARTING = Problem(WARN, "starting: loading or compiling the kernels")
 
 
 class RosLog(logging.Handler):
@@ -45,6 +46,8 @@ class RosLog(logging.Handler):
 
 
 class DetectorNode(Node):
+    _worker: Worker  # the last thing to be made: rclpy also destroys a node whose start has failed
+
     def __init__(self) -> None:
         super().__init__("clutter_perception")
         library_log = logging.getLogger("clutter_perception")
@@ -65,11 +68,11 @@ class DetectorNode(Node):
         self._apply(self._settings)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # faults must be reported while simulated time stands still
         self.create_timer(_GRAPH_PERIOD_S, self._watch, clock=steady)
-        self.create_timer(_DIAGNOSTICS_PERIOD_S, lambda: self._diagnostics.publish(self._state()), clock=steady)
+        self.create_timer(_DIAGNOSTICS_PERIOD_S, self._diagnose, clock=steady)
         self._worker = Worker(partial(self._start, model))
 
     def destroy_node(self) -> None:
-        if not self._worker.stop(_STOP_PATIENCE_S):
+        if hasattr(self, "_worker") and not self._worker.stop(_STOP_PATIENCE_S):
             os._exit(0)  # the compiler cannot be interrupted, and crashes if Python shuts down around it
         super().destroy_node()
 
@@ -153,14 +156,15 @@ class DetectorNode(Node):
         if not result.frame_id:
             self._health.report(WARN, "the images and CameraInfo have no frame_id, so RViz cannot place the results")
 
-    def _state(self) -> str:
-        if self._detector is None:
-            return "starting: loading or compiling the kernels"
-        return "running" if self._settings.continuous else "waiting for ~/detect"
+    def _diagnose(self) -> None:
+        self._diagnostics.check_inputs()
+        self._diagnostics.publish(self._problems(), "running" if self._settings.continuous else "waiting for ~/detect")
+
+    def _problems(self) -> list[Problem]:
+        return self._health.problems() + ([] if self._detector else [_STARTING])
 
     def _why_no_result(self) -> str:
-        problems = " | ".join(problem.text for problem in self._health.problems())
-        return problems or ("no frame taken after the call has arrived" if self._detector else self._state())
+        return summary(self._problems()) or "no frame taken after the call has arrived"
 
     def _log(self, problem: Problem) -> None:
         # rclpy ties a severity to each line of code that logs.

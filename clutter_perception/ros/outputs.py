@@ -89,7 +89,7 @@ TOPICS: dict[str, tuple[type, Callable[[Messages], Any]]] = {
 
 class Outputs:
     def __init__(self, node: Node) -> None:
-        self._publishers = [
+        self._publishers: list[tuple[Any, Callable[[Messages], Any]]] = [
             (node.create_publisher(message_type, f"~/{name}", _QUEUE_DEPTH), make)
             for name, (message_type, make) in TOPICS.items()
         ]

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
@@ -15,7 +16,7 @@ from .conversions import depth_message, header_at, image_message, info_message
 from .parameters import declare_settings
 from .running import run_node
 
-_VIEW = {"size": (640, 480), "focal": 525.0, "pitch": 42.0, "roll": 0.0, "sensor": "kinect"}
+_VIEW: dict[str, Any] = {"size": (640, 480), "focal": 525.0, "pitch": 42.0, "roll": 0.0, "sensor": "kinect"}
 
 
 @dataclass(frozen=True)

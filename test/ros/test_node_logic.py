@@ -1,0 +1,155 @@
+"""The parts of the node that are plain data and logic, and need no ROS."""
+
+import threading
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+from clutter_perception import Camera, ClutterError, Cuboid, Scene
+from clutter_perception.ros.captures import Assembler
+from clutter_perception.ros.health import ERROR, WARN, Health
+from clutter_perception.ros.presets import CameraChoice, load_presets
+from clutter_perception.ros.settings import CameraSettings, NodeSettings
+from clutter_perception.ros.worker import Worker
+from clutter_perception.ros.workspace import within_workspace, without_exclusions
+
+ROOT = Path(__file__).parents[2]
+PRESETS = str(ROOT / "config" / "cameras.yaml")
+# Each driver's image topics: colour, aligned depth, then others.
+DRIVERS = {
+    "kinect1": ["/kinect/image_raw", "/kinect/depth/image_raw"],
+    "kinect2": ["/kinect2/qhd/image_color_rect", "/kinect2/qhd/image_depth_rect", "/kinect2/sd/image_color_rect",
+                "/kinect2/sd/image_depth_rect"],
+    "azure_kinect": ["/rgb/image_raw", "/depth_to_rgb/image_raw", "/depth/image_raw", "/rgb_to_depth/image_raw"],
+    "openni2": ["/camera/rgb/image_raw", "/camera/depth/image_raw", "/camera/depth/image", "/camera/ir/image_raw"],
+    "realsense": ["/camera/camera/color/image_raw", "/camera/camera/aligned_depth_to_color/image_raw",
+                  "/camera/camera/depth/image_rect_raw", "/camera/camera/color/image_raw/compressed"],
+    "orbbec": ["/camera/color/image_raw", "/camera/depth/image_raw", "/camera/ir/image_raw"],
+    "gazebo": ["/rgbd_camera/image", "/rgbd_camera/depth_image"],
+}  # fmt: skip
+
+
+def choice_after(*graphs, preset="auto", namespace=""):
+    choice = CameraChoice(CameraSettings(preset, PRESETS, namespace))
+    for graph in graphs:
+        choice.update(graph)
+        choice.update(graph)
+    return choice
+
+
+@pytest.mark.parametrize("name", DRIVERS)
+def test_each_driver_is_told_by_its_topics_under_any_namespace(name):
+    assert list(choice_after(preset=name).driver.topics[:2]) == DRIVERS[name][:2]
+    for prefix in ("", "/robot/head"):
+        topics = [prefix + topic for topic in DRIVERS[name]]
+        driver = choice_after(topics).driver
+        assert (driver.preset.name, list(driver.topics[:2])) == (name, topics[:2])
+
+
+def test_one_look_at_a_half_discovered_graph_decides_nothing():
+    choice = choice_after()
+    choice.update(DRIVERS["kinect2"])
+    choice.update(DRIVERS["kinect2"] + DRIVERS["gazebo"])
+    assert choice.driver is None
+
+
+def test_a_realsense_without_alignment_gets_the_fix():
+    choice = choice_after([topic for topic in DRIVERS["realsense"] if "aligned" not in topic])
+    assert choice.driver is None
+    assert "/camera/camera/depth/image_rect_raw" in choice.waiting and "align_depth.enable:=true" in choice.waiting
+
+
+def test_the_second_camera_does_not_take_over_when_the_first_fails():
+    first, second = DRIVERS["kinect2"], DRIVERS["gazebo"]
+    assert choice_after(first, first + second, second).driver.preset.name == "kinect2"
+    assert choice_after(first, [], second).driver.preset.name == "gazebo"
+
+
+def test_bad_presets_are_refused(tmp_path):
+    with pytest.raises(ClutterError, match="one of auto, kinect1"):
+        choice_after(preset="kinect3")
+    for text in ("[1, 2]", "mine: {color: a}", "{"):
+        (tmp_path / "presets.yaml").write_text(text)
+        with pytest.raises(ClutterError, match=r"presets\.yaml"):
+            load_presets(tmp_path / "presets.yaml")
+
+
+def test_the_node_page_lists_every_parameter():
+    page = (ROOT / "docs" / "node.md").read_text()
+    assert [name for name, _, _ in NodeSettings().leaves() if f"`{name}`" not in page] == []
+
+
+def test_rviz_shows_only_topics_that_the_node_page_lists():
+    displays = yaml.safe_load((ROOT / "config" / "clutter_perception.rviz").read_text())["Visualization Manager"]
+    topics = [display["Topic"]["Value"].replace("clutter_perception", "~") for display in displays["Displays"]]
+    assert "~/markers" in topics and all(f"`{topic}`" in (ROOT / "docs" / "node.md").read_text() for topic in topics)
+
+
+def test_a_problem_is_logged_once_in_a_while_and_fades():
+    logged, clock = [], SimpleNamespace(now=0.0)
+    health = Health(logged.append, lambda: clock.now)
+    for clock.now in range(15):
+        health.report(WARN, f"silent for {clock.now} s")
+    health.report(ERROR, "broken")
+    assert [problem.text for problem in logged] == ["silent for 0 s", "silent for 10 s", "broken"]
+    assert [problem.text for problem in health.problems()] == ["broken", "silent for 14 s"]
+    clock.now += 5
+    assert health.problems() == []
+
+
+def test_a_busy_worker_keeps_only_the_newest_job():
+    busy, finished, done = threading.Event(), threading.Event(), []
+    worker = Worker(busy.wait)
+    for number in range(5):
+        worker.offer(lambda number=number: (done.append(number), finished.set()))
+    busy.set()
+    assert finished.wait(30) and worker.stop(30) and done == [4]
+
+
+def stamped(seconds):
+    return SimpleNamespace(header=SimpleNamespace(stamp=SimpleNamespace(sec=seconds, nanosec=0)))
+
+
+def test_a_pair_waits_for_its_own_calibration_only_while_those_keep_coming():
+    captures = []
+    assembler = Assembler(captures.append, lambda: 0)
+
+    def add_pair(seconds):
+        assembler.add_color(stamped(seconds))
+        assembler.add_depth(stamped(seconds))
+
+    for seconds in (1, 2):
+        add_pair(seconds)
+        assembler.add_info(stamped(seconds))
+    for seconds in (3, 4, 5):
+        add_pair(seconds)
+    used = [(capture.depth.header.stamp.sec, capture.info.header.stamp.sec) for capture in captures]
+    assert used == [(1, 1), (2, 2), (4, 2), (5, 2)]
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 10_000))
+def test_exclusions_blank_exactly_the_points_inside_them(seed):
+    rng, camera, pose = np.random.default_rng(seed), Camera(20, 20, 16, 12), np.eye(4)
+    pose[:3, :3], pose[:3, 3] = Rotation.from_quat(rng.normal(size=4)).as_matrix(), rng.normal(size=3)
+    depth = rng.uniform(0.2, 3, (24, 32)).astype(np.float32)
+    world = camera.back_project(depth) @ pose[:3, :3].T + pose[:3, 3]
+    bounds = np.stack([world[5, 5], world[20, 9]])[:, None] + rng.uniform(0.1, 0.8, (2, 2, 3)) * [[-1], [1]]
+    inside = ((world[:, :, None] > bounds[:, 0]) & (world[:, :, None] < bounds[:, 1])).all(-1).any(-1)
+    assert np.array_equal(without_exclusions(depth, camera, tuple(bounds.ravel()), pose) == 0, inside)
+
+
+def test_an_object_around_the_robot_becomes_clutter_and_one_outside_the_workspace_goes():
+    camera, depth = Camera(1, 1, 1, 0), np.ones((1, 3), np.float32)  # three points, at x = -1, 0 and 1
+    cuboids = [Cuboid(id, "object", 1.0, (id - 2.0, 0.0, 1.2), (0.4,) * 3, (0.0, 0.0, 0.0, 1.0)) for id in (1, 2, 3)]
+    scene = Scene(cuboids, np.zeros((1, 3), bool), np.array([[1, 2, 3]], np.uint16))
+    workspace, robot = (-0.5, -1.0, 0.0, 0.9, 1.0, 2.0), (-0.1, -0.1, 1.1, 0.1, 0.1, 1.3)
+    kept = within_workspace(scene, depth, camera, workspace, robot, np.eye(4))
+    assert kept.cuboids == cuboids[2:]
+    assert kept.instances.tolist() == [[0, 0, 3]] and kept.clutter.tolist() == [[False, True, False]]
