@@ -9,7 +9,8 @@ from ..scene import Scene
 
 Color = tuple[int, int, int]
 
-CLUTTER_RGB = (255, 128, 0)
+# Clutter keeps only its brightness: a mere tint would turn green things olive, and blue things grey.
+_CLUTTER_RAMP = np.linspace((190, 60, -20), (350, 200, 40), 256).clip(0, 255).astype(np.uint8)[:, None]
 STRUCTURE_RGB = (170, 190, 215)
 # No orange, and nothing near it: that is clutter's.
 OBJECT_RGB = (
@@ -23,6 +24,7 @@ _NEAR_M = 0.02
 _POINTS_PER_EDGE = 17  # a lens bends straight edges
 _VIEW_MARGIN = 1.1  # beyond the image, a distortion polynomial folds points back into it
 _SUBPIXEL_BITS = 4
+_TAG_STEP_PX = 8
 _FONT, _FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.45
 
 
@@ -33,12 +35,14 @@ def cuboid_color(cuboid: Cuboid) -> Color:
 def _tinted(rgb: np.ndarray, scene: Scene) -> np.ndarray:
     objects = [cuboid for cuboid in scene.cuboids if cuboid.kind == "object"]
     colors = np.zeros((256, 1, 3), np.uint8)
-    colors[1 : len(OBJECT_RGB) + 2, 0] = (*OBJECT_RGB, CLUTTER_RGB)
+    colors[1 : len(OBJECT_RGB) + 1, 0] = OBJECT_RGB
     slots = np.zeros(np.iinfo(np.uint16).max + 1, np.uint8)
     slots[[cuboid.id for cuboid in objects]] = [1 + OBJECT_RGB.index(cuboid_color(cuboid)) for cuboid in objects]
-    slot = np.maximum(slots.take(scene.instances), scene.clutter * np.uint8(len(OBJECT_RGB) + 1))
+    slot = slots.take(scene.instances)
     paint = cv2.LUT(cv2.merge([slot] * 3), colors)
-    return np.asarray(cv2.copyTo(cv2.addWeighted(rgb, 1 - _TINT, paint, _TINT, 0), slot, rgb.copy()))
+    image = cv2.copyTo(cv2.addWeighted(rgb, 1 - _TINT, paint, _TINT, 0), slot, rgb.copy())
+    orange = cv2.LUT(cv2.merge([cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)] * 3), _CLUTTER_RAMP)
+    return np.asarray(cv2.copyTo(orange, scene.clutter.view(np.uint8), image))
 
 
 def _view_planes(camera: Camera, shape: tuple[int, ...]) -> np.ndarray:
@@ -85,10 +89,10 @@ def draw_overlay(rgb: np.ndarray, scene: Scene, camera: Camera) -> np.ndarray:
         (lines, facing), color = _edges(cuboid, camera, planes), cuboid_color(cuboid)
         if cuboid.kind == "structure":
             _stroke(image, lines[facing], color, scale)
-            rows, columns = np.nonzero(scene.instances[::8, ::8] == cuboid.id)
+            rows, columns = np.nonzero(scene.instances[::_TAG_STEP_PX, ::_TAG_STEP_PX] == cuboid.id)
             if len(rows):  # its corners are mostly out of view, so its id goes on its own pixels
                 middle = np.argmin(np.hypot(rows - rows.mean(), columns - columns.mean()))
-                tags.append((cuboid, 8 * np.array([columns[middle], rows[middle]])))
+                tags.append((cuboid, _TAG_STEP_PX * np.array([columns[middle], rows[middle]])))
         elif len(lines):
             _stroke(image, lines[~facing], color, scale)
             _stroke(image, lines[facing], color, 2 * scale)
