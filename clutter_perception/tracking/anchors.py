@@ -16,6 +16,7 @@ _NOISE_M = 0.005
 _NOISE_PER_SQUARE_M = 0.006
 _SUNK_NOISES = 0.5  # where most anchors lie this far in front of the readings, a thin object has gone
 _SUNK_SHARE = 0.5
+_FIRM_PIXELS = 4  # of nine; a reading with less company is a stray on an outline, and would not be seen again
 
 
 class Evidence(NamedTuple):
@@ -44,7 +45,7 @@ def sample_anchors(instances: np.ndarray, label_of_id: np.ndarray, count: int, m
             label = label_of_id[instances[row, column]]
             if label == count:
                 continue
-            if passed[label] >= due[label] and taken[label] < ANCHORS and 0 < metres[row, column] < np.inf:
+            if passed[label] >= due[label] and taken[label] < ANCHORS and _is_firm(metres, row, column):
                 z, slot = metres[row, column], taken[label]
                 anchors[label, slot, 0] = rays[0, row, column] * z
                 anchors[label, slot, 1] = rays[1, row, column] * z
@@ -81,9 +82,9 @@ def _judge(anchors: np.ndarray, pixels: np.ndarray, metres: np.ndarray, instance
             if not (0 <= u < width and 0 <= v < height and metres[int(v), int(u)] > 0):
                 continue
             row, column = int(v), int(u)
-            noise = _NOISE_M + _NOISE_PER_SQUARE_M * z * z
+            noise = _noise(z)
             behind = metres[row, column] - z
-            if abs(behind) <= noise or _beside(metres, row, column, z, noise):
+            if abs(behind) <= noise or _agreeing(metres, row, column, z):
                 intact[track, label_of_id[instances[row, column]]] += 1
                 sunk += behind > _SUNK_NOISES * noise
             elif behind > 0:
@@ -100,10 +101,21 @@ def _judge(anchors: np.ndarray, pixels: np.ndarray, metres: np.ndarray, instance
 
 
 @kernel
-def _beside(metres: np.ndarray, row: int, column: int, z: float, noise: float) -> bool:
-    """Whether a neighbouring pixel has this depth: outlines waver by a pixel."""
+def _noise(z: float) -> float:
+    return _NOISE_M + _NOISE_PER_SQUARE_M * z * z
+
+
+@kernel
+def _is_firm(metres: np.ndarray, row: int, column: int) -> bool:
+    z = metres[row, column]
+    return z > 0 and _agreeing(metres, row, column, np.float64(z)) >= _FIRM_PIXELS
+
+
+@kernel
+def _agreeing(metres: np.ndarray, row: int, column: int, z: float) -> int:
+    """How many of the nine pixels round this one have this depth: outlines waver by a pixel."""
+    count = 0
     for near_row in range(max(row - 1, 0), min(row + 2, metres.shape[0])):
         for near_column in range(max(column - 1, 0), min(column + 2, metres.shape[1])):
-            if abs(metres[near_row, near_column] - z) <= noise:
-                return True
-    return False
+            count += abs(metres[near_row, near_column] - z) <= _noise(z)
+    return count

@@ -42,19 +42,19 @@ def assign_pixels(instances: np.ndarray, clutter: np.ndarray, label_of_id: np.nd
             planes[index, axis, 3] = np.sum(boxes[index, axis] * boxes[index, CENTER])
             planes[index, axis, 4] = boxes[index, HALF, axis] + MARGIN_M - _ROUNDING_M
     for row in range(height):
-        start = 0
-        while start < width:  # runs of one label let the inner loop vectorise
+        start, ids_in, cluttered = 0, instances[row], clutter[row]
+        while start < width:  # runs of one label, across holes, let the inner loop vectorise
             end = start + 1
-            while end < width and instances[row, end] == instances[row, start]:
+            while end < width and (ids_in[end] == ids_in[start] or not (ids_in[end] or cluttered[end])):
                 end += 1
-            for index in heirs[label_of_id[instances[row, start]]]:
+            for index in heirs[label_of_id[ids_in[start]]]:
                 if index < 0:
                     break
                 _claim(planes[index], ids[index], rays[0, row, start:end], rays[1, row, start:end],
                        metres[row, start:end], owners[row, start:end])  # fmt: skip
             start = end
         for column in range(width):
-            counts = (instances[row, column] != 0) | clutter[row, column]
+            counts = (ids_in[column] != 0) | cluttered[column]
             unowned[row, column] = counts & (owners[row, column] == 0)
             owners[row, column] *= counts
     return owners, unowned

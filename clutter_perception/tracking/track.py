@@ -16,6 +16,9 @@ _UNPLACED_S = 0.3  # a hidden box is shown this long once the camera may have mo
 _UNDETECTED_S = 2.0  # a box whose surface is still there outlasts the detector's misses this long,
 _MISSES_PER_HIT = 4  # unless it was hardly ever detected
 _SCORE_GAIN = 0.1
+# An object has moved when more anchors are vacated or covered by itself. Noise displaces fewer.
+_MOVED_ANCHORS = 11
+_MOVED_SHARE = 0.5  # enough for a small object, which has few
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,13 @@ class Track:
         self._hits, self._misses, self._other_kinds = 1, 0, 0
         self._undetected_s = 0.0
         self._anchors_due = False
+
+    def note_displaced(self, share: float, now: float) -> bool:
+        """True if the object has moved."""
+        moved = share >= _MOVED_SHARE or share * np.isfinite(self.anchors[:, 2]).sum() > _MOVED_ANCHORS
+        if moved:
+            self.moved_at = now
+        return bool(moved)
 
     def follow(self, detection: Detection, up: np.ndarray) -> None:
         """Go straight to the detection."""

@@ -22,7 +22,6 @@ _LONE_FRAME_S = 1.0  # after a longer gap, a frame cannot wait for others to con
 _SWEEPING_STEP = 0.002  # metres or radians a frame, above which the camera moves
 
 # Shares of a track's anchors.
-_MOVED_SHARE = 0.12  # vacated, or covered by the object itself
 _VISIBLE_SHARE = 0.15  # intact or vacated; with less, the object is hidden
 _WHOLE_SHARE = 0.75  # intact; with less, the detector sees only a part
 _RESTING_SHARE = 0.5  # intact, to show that the camera has not moved
@@ -110,11 +109,10 @@ class Tracker:
             displaced = evidence.vacated[index] + evidence.covered[index, label] * alike[index, label]
             fits = bool(held[index, label] >= _FITTING_SHARE)
             seen_in_part = fits and intact[index] < _WHOLE_SHARE
-            if displaced >= _MOVED_SHARE:
-                track.moved_at = self._now
+            moved = track.note_displaced(displaced, self._now)
             # A moving camera sees ever more of a floor or wall, which would be clutter while its slab lagged.
             outgrown = sweeping and detection.kind == track.kind == "structure" and not fits
-            if displaced >= _MOVED_SHARE or outgrown or (at_once and not seen_in_part):
+            if moved or outgrown or (at_once and not seen_in_part):
                 track.follow(detection, view.up)
             elif not seen_in_part:
                 track.refine(detection, view.up, fits)
