@@ -8,6 +8,7 @@ import pytest
 os.environ.update(
     ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_LOCALHOST_ONLY="1", ROS_DOMAIN_ID=str(1 + os.getpid() % 100)
 )
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # as Humble always does
 if os.environ.get("ROS_DISTRO") != "humble":  # later distributions warn about Humble's variable
     del os.environ["ROS_LOCALHOST_ONLY"]
 

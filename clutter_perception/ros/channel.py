@@ -13,7 +13,7 @@ from sensor_msgs.msg import CameraInfo
 from ..errors import ClutterError
 from .settings import AUTO, InputSettings
 
-_QUEUE_DEPTH = 2  # a longer queue only makes results older
+_QUEUE_DEPTH = 5  # rides out a busy moment; it is drained at once, and only the newest pair is kept
 
 
 def type_name(message_type: type) -> str:

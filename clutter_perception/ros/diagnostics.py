@@ -82,8 +82,10 @@ class Diagnostics:
             values[f"{channel.label} rate (Hz)"] = f"{self._arrived(channel) / seconds:.1f}"
         return values
 
-    def check_inputs(self) -> None:
+    def check_inputs(self, starting: bool) -> None:
         """Count, and report what is wrong. Call it once before each `publish`."""
+        if starting:  # the compiler starves the subscriptions, and that is no fault of the camera's
+            self._window = deque([self._window[-1]], self._window.maxlen)
         self._window.append(self._counts())
         inputs, pairer = self._inputs, self._pairer
         if inputs.choice.waiting:
@@ -103,8 +105,9 @@ class Diagnostics:
         elif last.paired == before.paired and pairer.gap is not None and pairer.gap > pairer.tolerance:
             self._health.report(ERROR, f"colour and depth stamps are {pairer.gap:.3f} s apart, and "
                                        f"input.sync_tolerance is {pairer.tolerance:.3f} s")  # fmt: skip
-        self._check_loss(inputs.color, pairer.color)
-        self._check_loss(inputs.depth, pairer.depth)
+        if not starting:
+            self._check_loss(inputs.color, pairer.color)
+            self._check_loss(inputs.depth, pairer.depth)
 
     def _check_loss(self, channel: Channel, stream: Stream) -> None:
         """Gaps in the stamps show light loss. Heavy loss shows against CameraInfo, which is small and gets through."""

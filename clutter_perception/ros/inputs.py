@@ -60,10 +60,11 @@ class Inputs:
         """A remapped topic wins over a preset's."""
         if not self.choice.settings.preset:
             return self._own
+        outputs = f"{self._node.get_fully_qualified_name()}/"
         published = {
             topic
             for topic, types in self._node.get_topic_names_and_types()
-            if _IMAGE_TYPES.intersection(types) and self._node.count_publishers(topic)
+            if _IMAGE_TYPES.intersection(types) and not topic.startswith(outputs) and self._node.count_publishers(topic)
         }
         self.choice.update(published)
         if self.choice.driver is None:

@@ -157,7 +157,7 @@ class DetectorNode(Node):
             self._health.report(WARN, "the images and CameraInfo have no frame_id, so RViz cannot place the results")
 
     def _diagnose(self) -> None:
-        self._diagnostics.check_inputs()
+        self._diagnostics.check_inputs(starting=self._detector is None)
         self._diagnostics.publish(self._problems(), "running" if self._settings.continuous else "waiting for ~/detect")
 
     def _problems(self) -> list[Problem]:

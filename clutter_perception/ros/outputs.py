@@ -19,7 +19,8 @@ from .markers import marker_array
 from .pipeline import Result
 from .workspace import owned_by
 
-_QUEUE_DEPTH = 2  # and reliable, which serves best-effort subscribers too
+# Outputs are reliable, which serves best-effort subscribers too. Clouds are megabytes each, so few are kept.
+_QUEUE_DEPTH, _CLOUD_QUEUE_DEPTH = 5, 2
 
 
 class Messages:
@@ -89,10 +90,10 @@ TOPICS: dict[str, tuple[type, Callable[[Messages], Any]]] = {
 
 class Outputs:
     def __init__(self, node: Node) -> None:
-        self._publishers: list[tuple[Any, Callable[[Messages], Any]]] = [
-            (node.create_publisher(message_type, f"~/{name}", _QUEUE_DEPTH), make)
-            for name, (message_type, make) in TOPICS.items()
-        ]
+        self._publishers: list[tuple[Any, Callable[[Messages], Any]]] = []
+        for name, (message_type, make) in TOPICS.items():
+            depth = _CLOUD_QUEUE_DEPTH if message_type is PointCloud2 else _QUEUE_DEPTH
+            self._publishers.append((node.create_publisher(message_type, f"~/{name}", depth), make))
 
     def publish(self, messages: Messages) -> None:
         for publisher, make in self._publishers:
