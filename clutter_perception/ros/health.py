@@ -3,8 +3,11 @@
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
+
+from ..config import Config
+from ..scene import Scene
 
 OK, WARN, ERROR = range(3)
 _SHOWN_S = 2.5  # a problem outlasts two diagnostics messages
@@ -19,6 +22,21 @@ class Problem(NamedTuple):
 
 def summary(problems: list[Problem]) -> str:
     return " | ".join(problem.text for problem in problems)
+
+
+def doubts(scene: Scene, frame_id: str, config: Config) -> Iterator[str]:
+    """What a user should know about a result that is published all the same."""
+    limits = {
+        "time_limit": f"timed out at crf.time_limit, {config.crf.time_limit:g} s",
+        "work_limit": f"stopped at crf.node_limit, {config.crf.node_limit}",
+    }
+    if scene.solver in limits:
+        yield f"the solver {limits[scene.solver]}; the result is the best that it had found"
+    if not (scene.clutter.any() or scene.instances.any()):
+        span = f"depth.min ({config.depth.min:g} m) and depth.max ({config.depth.max:g} m)"
+        yield f"the depth image has no reading between {span} in the workspace"
+    if not frame_id:
+        yield "the images and CameraInfo have no frame_id, so RViz cannot place the results"
 
 
 class Health:

@@ -17,12 +17,12 @@ from ..model.model import Model
 from ..model.store import load_model
 from .captures import Capture
 from .diagnostics import Diagnostics
-from .health import ERROR, WARN, Health, Problem, summary
+from .health import ERROR, WARN, Health, Problem, doubts, summary
 from .inputs import Inputs, choose_camera
 from .on_demand import DetectService
 from .outputs import Messages, Outputs
 from .parameters import declare_settings
-from .pipeline import Pipeline, Result
+from .pipeline import Pipeline
 from .settings import NodeSettings
 from .transforms import Transforms
 from .warm_up import warm_up
@@ -122,7 +122,8 @@ class DetectorNode(Node):
             self._outputs.publish(Messages(result, settings.marker_lifetime if settings.continuous else 0.0))
             self._service.offer(result)
             self._diagnostics.count_result(capture)
-            self._report_doubts(result, settings)
+            for doubt in doubts(result.scene, result.frame_id, settings):
+                self._health.report(WARN, doubt)
             if result.frame_id != self._frame_id:
                 self._frame_id = result.frame_id
                 self.get_logger().info(f"publishing in frame '{result.frame_id}'")  # the launch file reads this line
@@ -141,20 +142,6 @@ class DetectorNode(Node):
         except Exception as error:
             self._pipeline = Pipeline(self._look_up)  # the tracker may be half-way through an update
             self._health.report(ERROR, f"internal error: {error!r}", f"\n{traceback.format_exc()}")
-
-    def _report_doubts(self, result: Result, settings: NodeSettings) -> None:
-        scene, crf, depth = result.scene, settings.crf, settings.depth
-        limits = {
-            "time_limit": f"timed out at crf.time_limit, {crf.time_limit:g} s",
-            "work_limit": f"stopped at crf.node_limit, {crf.node_limit}",
-        }
-        if scene.solver in limits:
-            self._health.report(WARN, f"the solver {limits[scene.solver]}; the result is the best that it had found")
-        if not (scene.clutter.any() or scene.instances.any()):
-            self._health.report(WARN, f"the depth image has no reading between depth.min ({depth.min:g} m) and "
-                                      f"depth.max ({depth.max:g} m) in the workspace")  # fmt: skip
-        if not result.frame_id:
-            self._health.report(WARN, "the images and CameraInfo have no frame_id, so RViz cannot place the results")
 
     def _diagnose(self) -> None:
         self._diagnostics.check_inputs(starting=self._detector is None)

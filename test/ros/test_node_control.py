@@ -62,13 +62,6 @@ def test_limits_and_the_model_change_while_running(node, camera):
     assert (camera.frame.depth > 1000).any() and not explained[camera.frame.depth > 1000].any()
 
 
-def test_a_solver_time_out_is_reported_and_still_gives_a_result(node, cameras, frames):
-    node.set(crf__time_limit=0.001, crf__gap=0.0, hypotheses__count=300)
-    camera, seeds = cameras(), iter(range(1000))
-    node.complaint("solver timed out", "0.001 s", poke=lambda: camera.send(frame=frames(next(seeds) % 8, layout=None)))
-    node.answer(camera)
-
-
 def test_on_demand_it_idles_and_answers_from_a_frame_taken_after_the_call(ros, node, camera):
     node.set(continuous=False, detect_timeout=60.0)
     node.listen("markers")

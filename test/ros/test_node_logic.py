@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 
 from clutter_perception import Camera, ClutterError, Cuboid, Scene
 from clutter_perception.ros.captures import Assembler
-from clutter_perception.ros.health import ERROR, WARN, Health
+from clutter_perception.ros.health import ERROR, WARN, Health, doubts
 from clutter_perception.ros.presets import CameraChoice, load_presets
 from clutter_perception.ros.settings import CameraSettings, NodeSettings
 from clutter_perception.ros.worker import Worker
@@ -101,6 +101,16 @@ def test_a_problem_is_logged_once_in_a_while_and_fades():
     assert [problem.text for problem in health.problems()] == ["broken", "silent for 14 s"]
     clock.now += 5
     assert health.problems() == []
+
+
+def test_a_solver_that_stopped_at_a_limit_is_named_with_that_limit():
+    def doubts_about(status):
+        scene = Scene([], np.ones((1, 1), bool), np.zeros((1, 1), np.uint16), solver=status)
+        return " ".join(doubts(scene, "optical", NodeSettings().updated({"crf.time_limit": 0.25, "crf.node_limit": 7})))
+
+    assert "timed out at crf.time_limit, 0.25 s" in doubts_about("time_limit")
+    assert "crf.node_limit, 7" in doubts_about("work_limit")
+    assert not doubts_about("optimal")
 
 
 def test_a_busy_worker_keeps_only_the_newest_job():
