@@ -10,14 +10,16 @@ from .features import Table
 from .geometry.boxes import CENTER, HALF
 from .geometry.camera import Camera
 from .geometry.cuboid import Cuboid
-from .hypotheses.last_fit import measure
 from .hypotheses.objects import Hypotheses
 from .hypotheses.structure import Slabs
+from .measuring.last_fit import measure
 from .model.trees import Ensemble
 from .ownership import CLUTTERED, UNREAD, paint, patch_owners
 from .scene import Scene
 from .surfaces.room import Room, supports
 from .surfaces.segmentation import Surfaces
+
+_FURNITURE_TOP_M2 = 0.12
 
 
 def assemble(metres: np.ndarray, camera: Camera, surfaces: Surfaces, room: Room, patches: Table, objects: Hypotheses,
@@ -33,7 +35,7 @@ def assemble(metres: np.ndarray, camera: Camera, surfaces: Surfaces, room: Room,
                          labelling.ordered[crf.region])  # fmt: skip
     cells = np.append(owner, UNREAD).astype(np.int16).take(surfaces.labels)
     measured = measure(objects.boxes[chosen], objects.seen[chosen], objects.table["on_faces"][chosen], cells, grid,
-                       metres, rays, supports(surfaces.faces, room.large, room.axes), room.axes)  # fmt: skip
+                       metres, rays, _firm_levels(surfaces, room, patches), room.axes)  # fmt: skip
     boxes = np.concatenate([measured, slabs.boxes[active[len(chosen) :] - count]])
 
     # A cuboid that is refused for its size, or that owns nothing, is dropped. What it owned is clutter.
@@ -45,6 +47,14 @@ def assemble(metres: np.ndarray, camera: Camera, surfaces: Surfaces, room: Room,
     clutter, instances = paint(metres, rays, np.float32(config.depth.min), np.float32(config.depth.max), grid.lens,
                                grid.nearness, renumbered.take(cells), boxes, config.crf.coupling)  # fmt: skip
     return _cuboids(boxes, scores[active], np.count_nonzero(active < count), room.axes[2]), clutter, instances
+
+
+def _firm_levels(surfaces: Surfaces, room: Room, patches: Table) -> np.ndarray:
+    """The level faces of structure and furniture. A small object supports another through its measured box."""
+    faces = surfaces.faces
+    structure = np.bincount(surfaces.face, surfaces.patches.cells * patches["structure"]) / faces.cells
+    firm = (structure > 0.5) | (np.bincount(surfaces.face, patches["area"]) > _FURNITURE_TOP_M2)
+    return supports(faces, room.large[firm[room.large]], room.axes)
 
 
 def featureless_scene(metres: np.ndarray, depth: DepthConfig, up: np.ndarray | None) -> Scene:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..features import Table, named, stacked
-from ..surfaces.borders import BEHIND, CONTRAST, CREASE, IN_FRONT, LENGTH, STEP
+from ..surfaces.borders import BEHIND, CONTRAST, CREASE, GAP, IN_FRONT, LENGTH, STEP
+from ..surfaces.regions import Regions
 from ..surfaces.segmentation import Surfaces
 
 _SURELY_STRUCTURE = 0.9
@@ -33,6 +34,7 @@ def describe_pairs(surfaces: Surfaces, patches: Table, edges: np.ndarray) -> Tab
     low_normal, up_normal = regions.normal[lower], regions.normal[upper]
     low_plane, up_plane = faces.normal[low_face], faces.normal[up_face]
     face_offset = faces.centre[up_face] - faces.centre[low_face]
+    face_borders = _face_borders(faces, low_face, up_face)
     distance = np.sqrt(_dots(offset, offset)) + 1e-9
     return {
         **named(_EACH, each[:, lower], "lower_"),
@@ -44,6 +46,7 @@ def describe_pairs(surfaces: Surfaces, patches: Table, edges: np.ndarray) -> Tab
         "step": share[STEP],
         "step_metres": share[STEP] * depth,
         "crease": share[CREASE],
+        "gap": share[GAP],
         "contrast": share[CONTRAST],
         "depth": depth,
         "distance": distance,
@@ -55,9 +58,24 @@ def describe_pairs(surfaces: Surfaces, patches: Table, edges: np.ndarray) -> Tab
         "faces_agree": _dots(low_plane, up_plane),
         "face_over_lower": _dots(low_plane, face_offset) / depth,
         "face_over_upper": -_dots(up_plane, face_offset) / depth,
+        "face_crease": face_borders[CREASE],
+        "face_step": face_borders[STEP],
+        "face_contrast": face_borders[CONTRAST],
+        "face_border_share": face_borders[LENGTH],
         "same_face": low_face == up_face,
         "same_surface": surfaces.surface[lower] == surfaces.surface[upper],
     }
+
+
+def _face_borders(faces: Regions, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The means along the whole border of two faces, and its length against the smaller one. Zero without one."""
+    count = len(faces.cells)
+    keys = np.append(faces.pairs[:, 0] * count + faces.pairs[:, 1], count * count)
+    order, wanted = np.argsort(keys), np.minimum(first, second) * count + np.maximum(first, second)
+    found = order[np.searchsorted(keys, wanted, sorter=order)]
+    means = faces.borders / faces.borders[:, LENGTH, None]
+    means[:, LENGTH] = faces.borders[:, LENGTH] / np.sqrt(faces.cells[faces.pairs].min(axis=1))
+    return np.asarray(np.vstack([means, np.zeros(means.shape[1])])[found].T * (keys[found] == wanted))
 
 
 def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:

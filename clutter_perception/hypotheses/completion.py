@@ -10,7 +10,7 @@ from ..geometry.boxes import CENTER, HALF, dot, local, set_bounds
 from ..surfaces.room import Room, support_below, supports
 from ..surfaces.segmentation import Surfaces
 from .fitting import SAMPLES, extent
-from .free_space import EMPTY, UNSEEN, survey
+from ..surfaces.free_space import EMPTY, UNSEEN, survey
 
 SIDES = ("front", "back", "inner", "outer", "bottom", "top")  # the low and high end of each axis
 _PROBE_SCALES = (0.06, 0.25, 0.6)  # how far beyond a side the camera's sight is probed
@@ -27,7 +27,8 @@ _SPREAD_NAMES = (
     *(f"layer_{axis}_{layer}" for axis in range(3) for layer in range(4)),
     "top_depth", "top_side", "top_depth_spread", "top_side_spread", "level_height", "level_depth", "level_side",
 )  # fmt: skip
-_SNAP_SHARE = 0.3  # a bottom this close to its support, as a share of the box's height, stands on it
+BOTTOM = SIDES.index("bottom")
+_UPRIGHT_TILT = 1e-3
 _THINNEST_M = 0.005
 
 
@@ -115,15 +116,21 @@ def _spreads(boxes: np.ndarray, samples: np.ndarray) -> np.ndarray:
     return out.T
 
 
+def _units(described: Table) -> tuple[np.ndarray, np.ndarray]:
+    """(6, K) the move that an offset of 0 stands for, and the length of an offset of 1.
+
+    The bottom counts from the support, so that the usual answer is 0 for every side.
+    """
+    origin, unit = np.zeros((len(SIDES), len(described["scale"]))), np.tile(described["scale"], (len(SIDES), 1))
+    origin[BOTTOM] = described["support_gap"] * (described["tilt"] < _UPRIGHT_TILT)
+    unit[BOTTOM] = (unit[BOTTOM] + np.abs(origin[BOTTOM])) / 2
+    return origin, unit
+
+
 def complete(boxes: np.ndarray, offsets: np.ndarray, described: Table) -> np.ndarray:
-    """Move each side outward by (6, K) offsets, in `scales`, and stand the box on a support that is then near."""
-    moves = offsets * described["scale"]
-    bottom, tallness = moves[SIDES.index("bottom")], described["tallness"]
-    upright = described["tilt"] < 0.01
-    for gap in (described["floor_gap"], described["support_gap"]):
-        near = upright & (np.abs(gap - offsets[4] * described["scale"]) < _SNAP_SHARE * (tallness + np.abs(gap)))
-        bottom[:] = np.where(near & (gap > bottom - 0.1 * tallness), gap, bottom)
-    return move_sides(boxes, moves)
+    """Move each side outward by the trees' (6, K) offsets."""
+    origin, unit = _units(described)
+    return move_sides(boxes, origin + unit * offsets)
 
 
 @kernel
@@ -138,10 +145,11 @@ def move_sides(boxes: np.ndarray, moves: np.ndarray) -> np.ndarray:
     return moved
 
 
-def offsets_to(boxes: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def offsets_to(boxes: np.ndarray, targets: np.ndarray, described: Table) -> np.ndarray:
     """(6, K) offsets that bring each box nearest to its target without turning it."""
     axes = boxes[:, :3]
     shift = np.einsum("kij,kj->ki", axes, targets[:, CENTER] - boxes[:, CENTER])
     half = np.einsum("kij,kj->ki", np.einsum("kic,kjc->kij", axes, targets[:, :3]) ** 2, targets[:, HALF])
     moves = np.stack([half - shift, half + shift], axis=2) - boxes[:, HALF, :, None]
-    return np.asarray(moves.reshape(-1, 6).T / scales(boxes))
+    origin, unit = _units(described)
+    return np.asarray((moves.reshape(-1, len(SIDES)).T - origin) / unit)

@@ -12,7 +12,7 @@ from ..geometry.planes import depth_noise
 from ..model.trees import Ensemble
 from ..surfaces.segmentation import Surfaces
 from .fitting import SAMPLES
-from .free_space import EMPTY, HIDDEN, UNSEEN, survey
+from ..surfaces.free_space import EMPTY, HIDDEN, UNSEEN, survey
 
 PAPER_NAMES = ("occupancy", "colour_consistency", "normal_consistency", "tightness", "support", "plausibility", "size")
 _OWN_NAMES = ("colour_consistency", "normal_consistency", "tightness", "on_faces", "own_held")

@@ -19,6 +19,9 @@ _NORMAL_SAY, _ROOM_SAY, _VIEW_SAY = 0.5, 0.08, 0.03  # against the log of the fo
 _TILT_SINE = math.sin(math.radians(10))
 _TILTED_VOLUME_SHARE = 0.65  # a tilted box must be this much smaller than the upright one
 _TILTED_FACE_SHARE = 0.3
+_GRASPING_M, _GRASPABLE_M3 = 1.8, 0.03
+_FACING_COSINE = math.cos(math.radians(15))
+_PLAIN_SHARE, _SECOND_FACE_SHARE = 0.7, 0.15
 
 
 def fit_boxes(surfaces: Surfaces, axes: np.ndarray, groups: Groups) -> tuple[np.ndarray, np.ndarray]:
@@ -155,6 +158,21 @@ def _padded_volume(box: np.ndarray) -> float:
 
 
 @kernel
+def _shows_two_faces(box: np.ndarray, points: np.ndarray) -> bool:
+    """Whether the points are those of a plain box: most lie on its near faces, and not on just one."""
+    counts, tolerance = np.zeros(3), 4 * depth_noise(box[CENTER, 2])
+    for axis in range(3):
+        middle = dot(box[axis], box[CENTER])
+        near_face = middle - math.copysign(box[HALF, axis], middle)
+        for i in range(SAMPLES):
+            along = box[axis, 0] * points[0, i] + box[axis, 1] * points[1, i] + box[axis, 2] * points[2, i]
+            facing = box[axis, 0] * points[3, i] + box[axis, 1] * points[4, i] + box[axis, 2] * points[5, i]
+            counts[axis] += (abs(facing) > _FACING_COSINE) & (abs(along - near_face) < tolerance)
+    total = counts[0] + counts[1] + counts[2]
+    return total > _PLAIN_SHARE * SAMPLES and total - max(counts[0], counts[1], counts[2]) > _SECOND_FACE_SHARE * SAMPLES
+
+
+@kernel
 def _fit(samples: np.ndarray, axes: np.ndarray, leaning: np.ndarray) -> np.ndarray:
     boxes, tilted = np.empty((len(samples), 5, 3)), np.empty((5, 3))
     for group in range(len(boxes)):
@@ -163,14 +181,16 @@ def _fit(samples: np.ndarray, axes: np.ndarray, leaning: np.ndarray) -> np.ndarr
             box.flat[i] = axes.flat[i]
         _choose_yaw(box, points, _ROOM_SAY)
         along = abs(dot(leaning[group], axes[2]))
-        # Furniture stands upright, however its backrest leans.
-        if _TILT_SINE < along < math.sqrt(1 - _TILT_SINE**2) and box[CENTER, 2] < 1.8:
+        if _TILT_SINE < along < math.sqrt(1 - _TILT_SINE**2):
             for c in range(3):
                 tilted[2, c] = leaning[group, c]
             normalise(tilted[2])
             complete_frame(tilted)
             _choose_yaw(tilted, points, 0.0)
-            if _padded_volume(tilted) < _TILTED_VOLUME_SHARE * _padded_volume(box) and volume(tilted) < 0.03:
+            # Furniture stands upright, however its backrest leans.
+            graspable = box[CENTER, 2] < _GRASPING_M and volume(tilted) < _GRASPABLE_M3
+            smaller = _padded_volume(tilted) < _TILTED_VOLUME_SHARE * _padded_volume(box)
+            if (graspable and smaller) or _shows_two_faces(tilted, points):
                 for i in range(15):
                     box.flat[i] = tilted.flat[i]
         _name_axes(box, axes[2])

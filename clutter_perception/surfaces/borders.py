@@ -7,8 +7,9 @@ from .descriptors import OPEN_BORDER
 from .slic import is_jump
 
 # Sums along a border. IN_FRONT and BEHIND count the jumps at which the pair's first region is so.
-LENGTH, IN_FRONT, BEHIND, STEP, CREASE, CONTRAST = range(6)
-BORDER_SUMS = 6
+# GAP is the length of a bridge: see `bridges`.
+LENGTH, IN_FRONT, BEHIND, STEP, CREASE, CONTRAST, GAP = range(7)
+BORDER_SUMS = 7
 
 _WIDEST_GAP_CELLS = 8  # regions touch across a narrower hole, such as a projector's shadow
 _LARGEST_STEP_SHARE, _SHARPEST_CREASE_SHARE = np.float32(0.1), np.float32(0.03)

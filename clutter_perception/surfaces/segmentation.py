@@ -7,6 +7,7 @@ import numpy as np
 
 from ..compiled import kernel
 from .borders import trace_borders
+from .bridges import bridged
 from .descriptors import describe
 from .graph import dbscan
 from .grid import CX, CY, FX, FY, Grid
@@ -55,7 +56,8 @@ def find_surfaces(grid: Grid, lab: np.ndarray) -> Surfaces:
     surface, count = dbscan(patches.cells, patches.pairs, alike(patches, *_SURFACE_TOLERANCE), _CORE_CELLS)
     face, count = find_faces(patches, surface, count)
     points = Points(*_sample_points(labels, len(face), grid.nearness, grid.lens, normals, lab))
-    return Surfaces(grid, labels, patches, points, face, merge(patches, face, count), surface)
+    faces = merge(patches, face, count)
+    return Surfaces(grid, labels, bridged(patches, face, faces, grid), points, face, faces, surface)
 
 
 @kernel

@@ -101,8 +101,8 @@ def completion(sample: Sample, trees: Trees, config: Config) -> Rows | None:
         return None
     instance, overlap, purity = sample.labels.overlaps(objects.groups)
     usable = (instance < len(boxes)) & (purity > _COMPLETABLE_PURITY) & (overlap > _COMPLETABLE_OVERLAP)
-    offsets = offsets_to(objects.seen, boxes[instance.clip(max=len(boxes) - 1)])
-    return Rows(objects.table, offsets, usable * overlap ** (2 if sample.rendered else 0.5) / (1 + sample.rendered))
+    offsets = offsets_to(objects.seen, boxes[instance.clip(max=len(boxes) - 1)], objects.table)
+    return Rows(objects.table, offsets, usable * (overlap**3 / 2 if sample.rendered else np.minimum(1.5 * overlap, 1)))
 
 
 def plausibility(sample: Sample, trees: Trees, config: Config) -> Rows:
@@ -134,7 +134,7 @@ def true_merit(sample: Sample) -> np.ndarray:
     instance, in_image, _ = labels.overlaps(sample.objects.groups)
     in_space, boxed = box_overlaps(sample), instance < len(labels.boxes)
     if labels.exact:
-        return np.where(boxed, (in_space + 2 * in_image) / 3, _MERIT_OF_DRAWN * in_image)
+        return in_image**2 * np.where(boxed, (in_space + 2) / 3, _MERIT_OF_DRAWN)  # half an object is worth little
     return np.asarray(np.maximum(in_space, ~boxed * _MERIT_OF_GUESSED * in_image))
 
 

@@ -23,7 +23,7 @@ CURRICULUM = {
     "kinds": (lessons.kinds, Learner("log_loss", 70, rate=0.2), 400_000),
     "affinity": (lessons.affinity, Learner("log_loss", 100, rate=0.2), 600_000),
     "wholeness": (lessons.wholeness, Learner("squared_error", 120), 300_000),
-    "completion": (lessons.completion, Learner("absolute_error", 150, rate=0.1, leaf_rows=30), 200_000),
+    "completion": (lessons.completion, Learner("absolute_error", 180, rate=0.09, leaf_rows=20, feature_share=0.2), 200_000),
     "plausibility": (lessons.plausibility, Learner("forest", 20, depth=8, leaf_rows=20, feature_share=0.5), 50_000),
     "merit": (lessons.merit, Learner("squared_error", 250, rate=0.05, leaf_rows=50), 300_000),
     "context": (lessons.context, Learner("log_loss", 80), 400_000),

@@ -63,9 +63,8 @@ def _real(dataset: Dataset, name: str, part: int, recipe: Recipe, index: int) ->
             return []
         variants = [vary(frame, rng, mirror=False, degrade=rng.random() < 0.3, crop=False)]
     else:
-        variants = [
-            vary(frame, rng, mirror=n % 2 == 1, degrade=n % 4 >= 2, crop=n >= 3) for n in range(recipe.variants)
-        ]
+        count = recipe.variants * (1 if frame.instances is None else 2)  # exact outlines are rare, and teach most
+        variants = [vary(frame, rng, mirror=n % 2 == 1, degrade=n >= 2, crop=n >= 3) for n in range(count)]
     try:
         return [sample for variant in variants for sample in _reduce(variant, part, rng, rendered=False)]
     except ClutterError as error:

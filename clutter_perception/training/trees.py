@@ -12,6 +12,7 @@ from ..model.trees import Ensemble
 _BINS = 63
 _FOREST_ROWS = 20_000  # drawn for each tree
 _ADAPTING_ROUNDS, _ADAPTING_TREES, _ADAPTING_RATE = 3, 8, 0.08
+_LOGISTIC_CURVATURE = 0.1  # typical p (1 - p): it scales a step in log odds
 
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]  # one output's features, thresholds and leaves
 
@@ -46,17 +47,17 @@ def fit(learner: Learner, rows: np.ndarray, target: np.ndarray, seed: int) -> Ar
 
 
 def adapt(base: Ensemble, output: int, rows: np.ndarray, target: np.ndarray, seed: int) -> Arrays:
-    """One output of `base`, with further trees that each take a Newton step on the new rows."""
+    """One output of `base`, with further trees that each take a gradient step on the new rows."""
     arrays = (base.feature[output], base.threshold[output], base.leaf[output])
     learner = Learner("squared_error", _ADAPTING_TREES, base.leaf.shape[2].bit_length() - 1)
     for step in range(_ADAPTING_ROUNDS):
         sums = join(base.names, [arrays], base.logistic).sums(np.ascontiguousarray(rows.T))[0]
         predicted = expit(sums) if base.logistic else sums
-        curvature = np.maximum(predicted * (1 - predicted), 0.02) if base.logistic else np.ones(len(rows))
+        curvature = _LOGISTIC_CURVATURE if base.logistic else 1.0
         booster = HistGradientBoostingRegressor(
             learning_rate=_ADAPTING_RATE, max_iter=learner.trees, max_depth=learner.depth, max_features=0.3,
             max_bins=_BINS, l2_regularization=10.0, early_stopping=False, random_state=seed + step,
-        ).fit(rows, (target - predicted) / curvature, curvature)  # fmt: skip
+        ).fit(rows, (target - predicted) / curvature)  # fmt: skip
         feature, threshold, leaf = map(np.concatenate, zip(arrays, _export_boosted(booster, learner), strict=True))
         arrays = feature, threshold, leaf
     return arrays

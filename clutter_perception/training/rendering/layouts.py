@@ -89,7 +89,7 @@ def _vantage(rng: np.random.Generator, layout: str, field: float, pitch: float) 
     if layout == "floor":
         distance = np.clip((rng.uniform(0.5, 1.8) - 0.2) / math.sin(pitch), 1.4, 3.0)
         return np.array([0, 0, 0.2]), float(distance), rng.uniform(0, 2 * math.pi)
-    distance = np.clip(rng.uniform(0.5 if layout == "household" else 0.6, 1.15) / field, 0.45, 1.6)
+    distance = np.clip(rng.uniform(0.4 if layout == "household" else 0.6, 1.15) / field, 0.45, 1.6)
     heading = rng.normal(0, 0.2) if rng.random() < 0.4 else rng.uniform(0, 2 * math.pi)
     return np.array([0, 0, 0.04]), float(distance), heading
 
@@ -108,7 +108,7 @@ def _room(stage: Stage, floor: float, low: np.ndarray, high: np.ndarray) -> None
 
 def _table(palette: Palette, view: View, span: float) -> Stage:
     rng = palette.rng
-    low, high = 0.3 + rng.uniform(0, rng.choice([0.3, 0.6, 1.1]), (2, 2))
+    low, high = 0.22 + rng.uniform(0, rng.choice([0.25, 0.6, 1.1]), (2, 2))
     stage = Stage(palette, view, np.append(-low, 0), np.append(high, 0.5), span * rng.uniform(0.3, 0.5))
     thickness, height = rng.uniform((0.018, 0.4), (0.05, 0.9))
     stage.build(np.append(-low, -thickness), np.append(high, 0), palette.support)
@@ -161,7 +161,7 @@ def _household(palette: Palette, view: View, span: float) -> Stage:
         else:
             stage.place(objects.household_object(palette), way)
     if rng.random() < 0.7:
-        _litter(stage, 1.0, *rng.poisson((0.7, 0.9, 0.9)))
+        _litter(stage, 1.0, *rng.poisson((0.6, 0.8, 0.5)))
     for layer in range(1, 1 + rng.choice([0, 0, 1, 2, 4])):
         if rng.random() < 0.5:
             stage.lay_sheet(np.array([0.21, 0.297]), palette.paper(), layer)

@@ -16,7 +16,7 @@ _REFERENCE_FOCAL_PX = 525.0
 _KINECT_STEP_PER_M = 0.00285  # its steps of inverse depth: 2.85 mm at 1 m
 _NEVER = 1e6
 _LEAST_WEIGHT = 1e-6
-_MAX_BLEND = 0.08  # stereo matching smears over depth steps up to this share of the depth
+_MAX_BLEND = 0.08  # stereo matching moves a reading towards its neighbours by up to this share of its depth
 
 
 @dataclass(frozen=True)
@@ -51,15 +51,15 @@ class Sensor:
 
         return cls(
             step=_KINECT_STEP_PER_M * (rng.uniform(0.05, 0.7) if stereo else rng.uniform(0.85, 1.15)),
-            white=rng.uniform(0, 0.0004) if stereo else rng.uniform(0.0003, 0.0016),
-            correlated=rng.uniform(0.0003, 0.0015) if rough else rng.uniform(0, 0.0007),
-            waves=rng.uniform(0.001, 0.003) if stereo else sometimes(0.7, 0, 0.001),
+            white=rng.uniform(0, 0.0002) if stereo else rng.uniform(0.0003, 0.0016),
+            correlated=rng.uniform(0.0003, 0.0015) if kind == "kinect" else rng.uniform(0, 0.0007),
+            waves=rng.uniform(0.0004, 0.0025) if stereo else sometimes(0.7, 0, 0.001),
             jitter_px=sometimes(1, 0.4, 1.2, otherwise=rng.uniform(0, 0.4)),
             baseline_m=rng.uniform(0.02, 0.08) * rng.choice([-1, 1]),
             steepest=sometimes(0.8, 4, 14, otherwise=_NEVER),
             patch_level=sometimes(0.5, 1.8, 3, otherwise=_NEVER),
             dropout=float(rough),
-            smoothing_px=rng.uniform(1, 3) if stereo else sometimes(0.4, 0.5, 1.5),
+            smoothing_px=rng.uniform(1, 7) if stereo else sometimes(0.4, 0.5, 1.5),
             lattice_px=sometimes(0.12, 3, 12),
             border=sometimes(0.4, 0.01, 0.07),
             blur_px=sometimes(1, 0.5, 1.4, otherwise=rng.uniform(0.2, 0.7)),
@@ -152,7 +152,7 @@ def _measure(metres: np.ndarray, seen: np.ndarray, smooth: np.ndarray, dropout: 
             if lost or not 0 < z <= MAX_RANGE_M:
                 depth[row, column] = 0
                 continue
-            if abs(smooth[y, x] - z) < _MAX_BLEND * z or (white[column] > 1 and smooth[y, x] > z):
+            if abs(smooth[y, x] - z) < _MAX_BLEND * z or (fine[column] > 1.5 and smooth[y, x] > z):
                 z = smooth[y, x]
             wave = 0.6 * (patches[column] + lasting[column]) + 0.5 * passing[column]
             error = errors[0] * white[column] + errors[1] * fine[column] + errors[2] * wave

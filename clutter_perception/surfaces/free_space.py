@@ -5,7 +5,7 @@ import numpy as np
 from ..compiled import kernel
 from ..geometry.boxes import point_at
 from ..geometry.planes import depth_noise
-from ..surfaces.grid import CX, CY, FX, FY
+from .grid import CX, CY, FX, FY
 
 EMPTY, SURFACE, HIDDEN, UNSEEN = range(4)
 _NEAREST_M = 0.05

@@ -1,0 +1,124 @@
+"""Fits a box to points: by its outline first, and then, if it is a plain box, by its faces."""
+
+import math
+
+import numpy as np
+
+from ..compiled import kernel
+from ..geometry.boxes import CENTER, dot, set_bounds
+from ..geometry.planes import cross, depth_noise, normalise, turn
+from ..hypotheses.fitting import extent, footprint
+
+UPRIGHT_COSINE = 0.999
+_LEAST_FACE_POINTS = 15
+_PLAIN_SHARE = 0.8  # of a plain box's points lie on its faces
+_YAW_SEARCH_DEGREES = (4.0, 4.0, 2.0, 1.0, 0.5, 0.25)
+_BINS = 256
+
+
+@kernel
+def _edges(points: np.ndarray, direction: np.ndarray) -> tuple[float, float]:
+    """Where the points end along a direction, by two quantiles extended to zero: ragged edges then cancel out."""
+    low, high = extent(points, direction[0], direction[1], direction[2])
+    counts, per_bin = np.zeros(_BINS), _BINS / (high - low + 1e-4)
+    for i in range(points.shape[1]):
+        along = points[0, i] * direction[0] + points[1, i] * direction[1] + points[2, i] * direction[2]
+        counts[min(max(int((along - low) * per_bin), 0), _BINS - 1)] += 1 / points.shape[1]
+    inset = np.zeros(2)
+    for end in range(2):
+        total, outer = 0.0, -1.0
+        for i in range(_BINS):
+            total += counts[_BINS - 1 - i if end else i]
+            outer = i + 0.5 if outer < 0 and total >= 0.01 else outer
+            if total >= 0.04:
+                inset[end] = max(outer - (i + 0.5 - outer) / 3, 0.0) / per_bin
+                break
+    return low + inset[0], max(high - inset[1], low + inset[0] + 1e-3)
+
+
+@kernel
+def _face_sums(
+    box: np.ndarray, points: np.ndarray, faces: np.ndarray, tolerance: float, flat: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """(3, 4, 4) moments of the points on each face alone, and how many points lie on any.
+
+    Those go to `flat`, slid along their rays onto their face, which takes out the sensor's noise.
+    """
+    sums, at, count = np.zeros((3, 4, 4)), np.ones(4), 0
+    for i in range(points.shape[1]):
+        face, least, second = 0, np.inf, np.inf
+        for axis in range(3):
+            at[axis] = points[0, i] * box[axis, 0] + points[1, i] * box[axis, 1] + points[2, i] * box[axis, 2]
+            distance = abs(at[axis] - faces[axis])
+            face, least, second = (axis, distance, least) if distance < least else (face, least, min(second, distance))
+        if least < tolerance:
+            slide = faces[face] / at[face] if second > tolerance and least < 0.01 * abs(faces[face]) else 1.0
+            for c in range(3):
+                flat[c, count] = points[c, i] * slide
+            count += 1
+            if second > 1.5 * tolerance:
+                for a in range(4):
+                    for b in range(4):
+                        sums[face, a, b] += at[a] * at[b]
+    return sums, count
+
+
+@kernel
+def fit_faces(box: np.ndarray, points: np.ndarray, plane: np.ndarray, upright: bool) -> bool:
+    """Turn and size the box to the points. Returns whether they lie on its faces, as a plain box's do."""
+    if upright and dot(plane, box[2]) > UPRIGHT_COSINE:
+        for c in range(3):
+            box[2, c] = plane[c]
+    cross(box[2], box[0], box[1])
+    normalise(box[1])
+    cross(box[1], box[2], box[0])
+    noise = depth_noise(box[CENTER, 2])
+    for degrees in _YAW_SEARCH_DEGREES:
+        best, least = 0.0, 0.995 * footprint(box, points, 0.0, 4 * noise)
+        for yaw in (-math.radians(degrees), math.radians(degrees)):
+            area = footprint(box, points, yaw, 4 * noise)
+            best, least = (yaw, area) if area < least else (best, least)
+        turn(box, np.int64(2), best)
+    low, high, faces, flat = np.empty(3), np.empty(3), np.empty(3), np.empty_like(points)
+    for axis in range(3):
+        low[axis], high[axis] = _edges(points, box[axis])
+        faces[axis] = low[axis] + noise if low[axis] > 0 else high[axis] - noise if high[axis] < 0 else np.inf
+    set_bounds(box, low, high)
+    turned, sums, count = box.copy(), np.zeros((3, 4, 4)), 0
+    for noise_levels in (3.0, 2.5, 2.0, 1.8):
+        sums, count = _face_sums(turned, points, faces, noise_levels * noise, flat)
+        _settle_faces(turned, sums, faces, noise, upright)
+    if count < _PLAIN_SHARE * points.shape[1]:
+        return False
+    flat = flat[:, :count].copy()
+    for axis in range(3):
+        low[axis], high[axis] = _edges(flat, turned[axis])
+        if sums[axis, 3, 3] >= _LEAST_FACE_POINTS:
+            low[axis], high[axis] = (faces[axis], high[axis]) if faces[axis] > 0 else (low[axis], faces[axis])
+        high[axis] = max(high[axis], low[axis] + 1e-3)
+        for c in range(3):
+            box[axis, c] = turned[axis, c]
+    set_bounds(box, low, high)
+    return True
+
+
+@kernel
+def _settle_faces(box: np.ndarray, sums: np.ndarray, faces: np.ndarray, noise: float, upright: bool) -> None:
+    """One Gauss-Newton step on the box's turn about each axis, and on the offsets of its seen faces."""
+    means = np.zeros((3, 3))
+    for face in range(3):
+        for axis in range(3):
+            for c in range(3 if sums[face, 3, 3] >= _LEAST_FACE_POINTS else 0):
+                means[face, c] += sums[face, axis, 3] / sums[face, 3, 3] * box[axis, c]
+    for about in range(2 if upright else 0, 3):
+        first, second = (about + 1) % 3, (about + 2) % 3
+        torque, inertia = 0.0, (noise / math.radians(3)) ** 2  # the turn so far is worth 3 degrees
+        for face, lever, sign in ((first, second, -1.0), (second, first, 1.0)):
+            n, s = sums[face, 3, 3], sums[face]
+            if n >= _LEAST_FACE_POINTS:
+                torque += sign * (s[face, lever] - s[face, 3] * s[lever, 3] / n)
+                inertia += s[lever, lever] - s[lever, 3] ** 2 / n
+        turn(box, about, torque / inertia)
+    for face in range(3):
+        if sums[face, 3, 3] >= _LEAST_FACE_POINTS:
+            faces[face] = dot(means[face], box[face])
