@@ -12,7 +12,7 @@ from .config import Config
 from .crf.inference import Solver
 from .crf.potentials import build_crf
 from .errors import ClutterError
-from .frame import check_images, to_metres
+from .frame import check_depth_unit, check_images, to_metres
 from .geometry.camera import Camera
 from .hypotheses.context import classify, describe_context
 from .hypotheses.objects import propose_objects
@@ -46,6 +46,7 @@ class Detector:
         """
         model, config, clock = self.model, self.config, _Stopwatch()
         check_images(rgb, depth)
+        check_depth_unit(depth, depth.dtype.name)
         given_up = None if up is None else _unit(up)
         limit_threads(config.threads)
         metres = to_metres(depth)
@@ -62,7 +63,7 @@ class Detector:
         clock.lap("hypotheses")
         patches = classify(describe_context(surfaces, patches, same, objects), model.context)
         slabs = propose_slabs(surfaces, room.axes, patches["structure"])
-        crf = build_crf(surfaces.patches, patches, same, objects, slabs, config.crf)
+        crf = build_crf(surfaces.patches, patches, objects, slabs, config.crf)
         clock.lap("potentials")
         labelling, status = self._solver.solve(crf.problem, model.weights, config.crf)
         clock.lap("inference")

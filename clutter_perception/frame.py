@@ -11,6 +11,9 @@ from .geometry.cuboid import Cuboid, Vector
 UNLABELLED, STRUCTURE, OBJECT, CLUTTER = range(4)  # the codes of a regions image
 MAX_PIXELS = 4096 * 4096
 METRES_PER_MM = 0.001
+# No depth camera's typical reading is outside these, and a thousandfold error is.
+_PLAUSIBLE_MEDIAN_M = (0.03, 100.0)
+_UNIT_SAMPLES = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,3 +52,14 @@ def check_images(rgb: np.ndarray, depth: np.ndarray) -> None:
         raise ClutterError(f"depth of shape {depth.shape} is not aligned to colour of shape {rgb.shape[:2]}")
     if not 0 < depth.size <= MAX_PIXELS:
         raise ClutterError(f"an image must have 1 to {MAX_PIXELS} pixels, not {depth.shape[1]}x{depth.shape[0]}")
+
+
+def check_depth_unit(depth: np.ndarray, encoding: str) -> None:
+    """Refuse millimetres sent as floats, and metres sent as integers."""
+    metres = to_metres(depth.ravel()[:: depth.size // _UNIT_SAMPLES | 1])
+    readings = metres[metres > 0]
+    if readings.size and not _PLAUSIBLE_MEDIAN_M[0] <= (median := np.median(readings)) <= _PLAUSIBLE_MEDIAN_M[1]:
+        raise ClutterError(
+            f"depth is in the wrong unit: the median reading of this {encoding} image is {median:.4g} m; "
+            "integers (16UC1) must hold millimetres and floats (32FC1) metres"
+        )

@@ -16,8 +16,9 @@ from .measuring.last_fit import measure
 from .model.trees import Ensemble
 from .ownership import CLUTTERED, UNREAD, paint, patch_owners
 from .scene import Scene
-from .surfaces.room import Room, supports
+from .surfaces.room import Room
 from .surfaces.segmentation import Surfaces
+from .surfaces.supports import FACE
 
 _FURNITURE_TOP_M2 = 0.12
 
@@ -27,7 +28,7 @@ def assemble(metres: np.ndarray, camera: Camera, surfaces: Surfaces, room: Room,
              config: Config) -> tuple[list[Cuboid], np.ndarray, np.ndarray]:  # fmt: skip
     """The cuboids, objects first and best first; the clutter mask; and the instance image."""
     count, grid, rays = len(objects.boxes), surfaces.grid, camera.rays(metres.shape)
-    scores = np.concatenate([score(objects.table)[0], slabs.score])
+    scores = np.concatenate([score(objects.table | {"chosen": labelling.active[:count]})[0], slabs.score])
     active = np.flatnonzero(labelling.active)
     active = active[np.lexsort((-scores[active], active >= count))]
     chosen = active[active < count]
@@ -54,7 +55,7 @@ def _firm_levels(surfaces: Surfaces, room: Room, patches: Table) -> np.ndarray:
     faces = surfaces.faces
     structure = np.bincount(surfaces.face, surfaces.patches.cells * patches["structure"]) / faces.cells
     firm = (structure > 0.5) | (np.bincount(surfaces.face, patches["area"]) > _FURNITURE_TOP_M2)
-    return supports(faces, room.large[firm[room.large]], room.axes)
+    return room.supports[firm[room.supports[:, FACE].astype(int)]]
 
 
 def featureless_scene(metres: np.ndarray, depth: DepthConfig, up: np.ndarray | None) -> Scene:

@@ -21,16 +21,19 @@ from .problem import Problem
 # How a cuboid relates to a patch. A cuboid may own the patches that it holds or was built from.
 APART, IN_FRONT, HOLDS, BUILT_FROM = range(4)
 
-_LOG_ODDS_PER_MERIT, _EVEN_MERIT = 10.0, 0.25  # log odds of a match are close to linear in the expected overlap
+_LOG_ODDS_PER_MERIT, _EVEN_MERIT = 5.0, 0.1  # linear, so that the energy adds up expected matches
 _SLAB_RELAXATION = 0.1  # the paper's factor on the costs of scene-bounding cuboids
 CELLS_PER_UNIT = 500.0  # a region of this size counts as much as a cuboid
-EVEN_CLUTTER = 0.3  # clutter is rare, and its F-score peaks at about this probability
+EVEN_CLUTTER = 0.35  # clutter is rare, and its F-score peaks at about this probability
 _SUREST = 0.03  # no patch is taken to be surer than this of its label
 _COLOUR_SIGMA = 15.0  # in Lab units, eq. 9
-_REGION_LINK = 0.6  # the cut of the hierarchy on which the CRF runs
+_BEHIND_SHARE = 0.1  # clutter seen through a cuboid, as under a table, counts less than clutter on its own faces
 # The paper's alphas, for two objects and for a pair with a slab; and the share of cells that both may be built from.
-_MOST_OBSTRUCTION, _MOST_INTERSECTION, _MOST_SHARED = (0.6, 0.8), (0.7, 2.0), (0.3, 0.6)
-_MOST_IOU = 0.3
+# A chair is often wholly behind a table's cuboid, so between objects obstruction is only ever a cost.
+_MOST_OBSTRUCTION, _MOST_SHARED = (1.1, 0.8), (0.5, 0.6)
+_MOST_IOU = 0.22
+# A chair may stand under a table. A cuboid is a part of another only if it also shares cells with it.
+_PART_INTERSECTION, _PART_SHARED = 0.7, 0.3
 _NEGLIGIBLE = 0.1  # smaller overlaps cost nothing, which keeps the MILP sparse
 
 
@@ -41,7 +44,7 @@ class Crf:
     relation: np.ndarray  # (K, P) APART, IN_FRONT, HOLDS or BUILT_FROM
 
 
-def build_crf(regions: Regions, patches: Table, same: np.ndarray, objects: Hypotheses, slabs: Slabs,
+def build_crf(regions: Regions, patches: Table, objects: Hypotheses, slabs: Slabs,
               config: CrfConfig) -> Crf:  # fmt: skip
     structure, clutter = patches["structure"].astype(np.float64), patches["clutter"]
     boxes, count = np.concatenate([objects.boxes, slabs.boxes]), len(objects.boxes)
@@ -49,8 +52,11 @@ def build_crf(regions: Regions, patches: Table, same: np.ndarray, objects: Hypot
     relation = np.concatenate([_relate(objects.boxes, objects.groups, centre, structure < 0.6),
                                _relate(slabs.boxes, slabs.groups, centre, structure > 0.25)])  # fmt: skip
     cost = (log_odds(clutter, _SUREST) - log_odds(np.array(EVEN_CLUTTER))) * regions.cells / CELLS_PER_UNIT
-    region, size = components(len(cost), regions.pairs, _agree(regions.pairs, same, cost, relation[count:]))
-    member, occlusion = _cover(relation, region, size, regions.cells)
+    # Slabs first, then objects from the best down.
+    rank = np.append(np.arange(count, len(boxes)), np.argsort(-objects.table["merit"], kind="stable"))
+    region, size = components(len(cost), regions.pairs, _agree(regions.pairs, cost, relation, rank))
+    solidity = np.append(objects.table["merit"].clip(0) * objects.table["on_faces"] ** 2, np.zeros(len(slabs.boxes)))
+    member, occlusion = _cover(relation, region, size, regions.cells, solidity)
     obstruction, intersection, conflict = _pairwise(boxes, count, relation, regions.cells)
     contrast = np.square(regions.colour[regions.pairs[:, 0]] - regions.colour[regions.pairs[:, 1]]).sum(axis=1)
     likeness = regions.borders * np.exp(-contrast / _COLOUR_SIGMA**2)[:, None]
@@ -101,32 +107,38 @@ def _relate(boxes: np.ndarray, groups: Groups, centre: np.ndarray, suitable: np.
 
 
 @kernel
-def _agree(pairs: np.ndarray, same: np.ndarray, cost: np.ndarray, slab_relation: np.ndarray) -> np.ndarray:
-    """The borders within a region: both sides lean to one label, and are one slab or likely one object."""
-    slab = np.full(len(cost), -1)
-    for s in range(len(slab_relation)):
+def _agree(pairs: np.ndarray, cost: np.ndarray, relation: np.ndarray, rank: np.ndarray) -> np.ndarray:
+    """The borders within a region: both sides lean to one label, and the first cuboid built from each is the same.
+
+    The hypotheses are nodes of the hierarchy, so the regions are a cut of it.
+    """
+    first = np.full(len(cost), -1)
+    for k in rank[::-1]:
         for p in range(len(cost)):
-            slab[p] = s if slab_relation[s, p] == BUILT_FROM else slab[p]
+            first[p] = k if relation[k, p] == BUILT_FROM else first[p]
     joined = np.empty(len(pairs), np.bool_)
     for edge in range(len(pairs)):
         a, b = pairs[edge, 0], pairs[edge, 1]
-        one_thing = slab[a] >= 0 or same[edge] > _REGION_LINK or cost[a] > 0
-        joined[edge] = (cost[a] > 0) == (cost[b] > 0) and slab[a] == slab[b] and one_thing
+        joined[edge] = (cost[a] > 0) == (cost[b] > 0) and first[a] == first[b]
     return joined
 
 
 @kernel
-def _cover(relation: np.ndarray, region: np.ndarray, regions: int, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(J, K): whether most of a region lies in a cuboid, and how much of it the cuboid hides (eq. 12)."""
+def _cover(relation: np.ndarray, region: np.ndarray, regions: int, cells: np.ndarray,
+           solidity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+    """(J, K): whether most of a region lies in a cuboid, and how much of it the cuboid covers in the image (eq. 12)."""
     member, occlusion = np.empty((regions, len(relation)), np.bool_), np.zeros((regions, len(relation)))
     for k in range(len(relation)):
         sums = np.zeros((regions, 4))
         for p in range(len(cells)):
             sums[np.uint32(region[p]), relation[k, p]] += cells[p]
         for j in range(regions):
-            member[j, k] = sums[j, HOLDS] + sums[j, BUILT_FROM] > sums[j, APART] + sums[j, IN_FRONT]
-            if sums[j, IN_FRONT] > sums[j, APART] + sums[j, HOLDS] + sums[j, BUILT_FROM]:
-                occlusion[j, k] = sums[j, IN_FRONT] / CELLS_PER_UNIT
+            half = (sums[j, APART] + sums[j, IN_FRONT] + sums[j, HOLDS] + sums[j, BUILT_FROM]) / 2
+            member[j, k] = sums[j, HOLDS] + sums[j, BUILT_FROM] > half
+            if sums[j, IN_FRONT] > half:
+                occlusion[j, k] = _BEHIND_SHARE * sums[j, IN_FRONT] / CELLS_PER_UNIT
+            elif member[j, k] and solidity[k] > _NEGLIGIBLE:
+                occlusion[j, k] = solidity[k] * sums[j, BUILT_FROM] / CELLS_PER_UNIT
     return member, occlusion
 
 
@@ -147,16 +159,15 @@ def _pairwise(boxes: np.ndarray, objects: int, relation: np.ndarray,
     for i in range(objects):  # slabs meet at corners and share no patches, so two of them never compete
         for j in range(i + 1, n):
             slab = int(j >= objects)
-            claimed = shared[i, j] / (shared[i, i] if slab else min(shared[i, i], shared[j, j]))
+            claimed = shared[i, j] / (shared[i, i] if slab else shared[i, i] + shared[j, j] - shared[i, j])
             # Seeing a wall through a table's legs is no fault of the table.
             obstructed = max(hidden[i, j] / shared[i, i], 0.0 if slab else hidden[j, i] / shared[j, j])
             clash = claimed > _MOST_SHARED[slab] or obstructed > _MOST_OBSTRUCTION[slab]
             common = 0.0 if clash else shared_volume(boxes[i], boxes[j])
             first, second = volume(boxes[i]), volume(boxes[j])
             intersected = common / (first if slab else min(first, second))
-            clash |= intersected > _MOST_INTERSECTION[slab] or (
-                not slab and common > _MOST_IOU * (first + second - common)
-            )
+            part = intersected > _PART_INTERSECTION and shared[i, j] > _PART_SHARED * min(shared[i, i], shared[j, j])
+            clash |= not slab and (part or common > _MOST_IOU * (first + second - common))
             conflict[i, j] = conflict[j, i] = clash
             relaxation = 0.0 if clash else _SLAB_RELAXATION if slab else 1.0
             obstruction[i, j] = obstruction[j, i] = (

@@ -7,8 +7,9 @@ import numpy as np
 from ..compiled import kernel
 from ..features import Table, named
 from ..geometry.boxes import CENTER, HALF, dot, local, set_bounds
-from ..surfaces.room import Room, support_below, supports
+from ..surfaces.room import Room
 from ..surfaces.segmentation import Surfaces
+from ..surfaces.supports import support_below
 from .fitting import SAMPLES, extent
 from ..surfaces.free_space import EMPTY, UNSEEN, survey
 
@@ -39,10 +40,10 @@ def scales(boxes: np.ndarray) -> np.ndarray:
 
 def describe_boxes(surfaces: Surfaces, room: Room, boxes: np.ndarray, samples: np.ndarray) -> Table:
     """Each box's pose, what lies beyond its sides, and how its group's points spread within it."""
-    levels, patches = supports(surfaces.faces, room.large, room.axes), surfaces.patches
+    patches = surfaces.patches
     outline = np.ascontiguousarray(patches.centre[patches.cells >= min(20, patches.cells.max())].T, np.float32)
     return (
-        named(_POSE_NAMES, _poses(boxes, scales(boxes), room.axes, room.floor, levels))
+        named(_POSE_NAMES, _poses(boxes, scales(boxes), room.axes, room.floor, room.supports))
         | named(_SIDE_NAMES, _beyond(boxes, scales(boxes), surfaces.grid.nearness, surfaces.grid.lens, outline))
         | named(_SPREAD_NAMES, _spreads(boxes, samples))
     )

@@ -11,12 +11,9 @@ from ..surfaces.borders import BEHIND, IN_FRONT, LENGTH
 from ..surfaces.graph import members_of
 from ..surfaces.regions import Regions
 from ..surfaces.segmentation import Surfaces
+from .hierarchy import SMALLEST_CELLS, stable_nodes
 
 HIERARCHY, FACE_PAIR, SINGLE_FACE = range(3)
-_SMALLEST_CELLS = 24
-_WEAKEST_LINK = 0.04
-_STABLE_GROWTH, _STABLE_DROP = 1.25, 0.08  # a node counts if it then grows by this factor, or by a much weaker link
-_LINK_PRIOR_CELLS = 1.0  # a short border is weak evidence
 _PERPENDICULAR_SINE = math.sin(math.radians(25))
 _MOST_FACE_GROUPS = 60
 
@@ -30,7 +27,7 @@ class Groups(NamedTuple):
 def propose(surfaces: Surfaces, structure: np.ndarray, edges: np.ndarray, same: np.ndarray, learned: bool) -> Groups:
     """`same` is the probability that each of the borders `edges` lies within one object."""
     patches = surfaces.patches
-    nodes = _hierarchy(patches.cells, patches.pairs[edges], patches.borders[edges, LENGTH], same, structure)
+    nodes = stable_nodes(patches.cells, patches.pairs[edges], patches.borders[edges, LENGTH], same, structure)
     face_structure = np.bincount(surfaces.face, patches.cells * structure) / surfaces.faces.cells
     faces = _face_groups(surfaces.faces, surfaces.face, face_structure)
     groups = Groups(
@@ -77,88 +74,8 @@ def _crowds(groups: Groups, cells: np.ndarray, order: np.ndarray) -> np.ndarray:
     return crowd
 
 
-@kernel
-def _average_linkage(
-    count: int, pairs: np.ndarray, length: np.ndarray, same: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Merge the best link until none is left. Returns (M, 2) the clusters kept and absorbed, and each link."""
-    first, second = np.empty(len(pairs), np.int32), np.empty(len(pairs), np.int32)
-    weight, total, link = length.copy(), np.empty(len(pairs)), np.empty(len(pairs), np.float32)
-    for edge in range(len(pairs)):
-        first[edge], second[edge], total[edge] = pairs[edge, 0], pairs[edge, 1], length[edge] * same[edge]
-        link[edge] = total[edge] / (weight[edge] + _LINK_PRIOR_CELLS)
-    merges, links, done, live = np.empty((count, 2), np.int64), np.empty(count), 0, len(pairs)
-    seen, touched = np.full(count, -1), np.empty(len(pairs), np.int64)
-    while live > 0:
-        best, strongest = 0, np.float32(0)
-        for edge in range(live):
-            if link[edge] > strongest:
-                best, strongest = edge, link[edge]
-        if strongest < _WEAKEST_LINK:
-            break
-        kept, absorbed, n = first[best], second[best], 0
-        merges[done, 0], merges[done, 1], links[done] = kept, absorbed, strongest
-        done += 1
-        for edge in range(live):
-            if (first[edge] == kept) | (first[edge] == absorbed) | (second[edge] == kept) | (second[edge] == absorbed):
-                touched[n] = edge
-                n += 1
-        for edge in touched[:n]:
-            other = second[edge] if first[edge] == kept or first[edge] == absorbed else first[edge]
-            first[edge], second[edge], twin = kept, other, seen[other]
-            if edge == best:
-                link[edge] = -1
-            elif twin < 0:
-                seen[other] = edge
-            else:
-                weight[twin], total[twin] = weight[twin] + weight[edge], total[twin] + total[edge]
-                link[twin], link[edge] = total[twin] / (weight[twin] + _LINK_PRIOR_CELLS), -1
-        for i in range(n - 1, -1, -1):
-            edge = touched[i]
-            seen[second[edge]] = -1
-            if link[edge] < 0:
-                live -= 1
-                first[edge], second[edge], link[edge] = first[live], second[live], link[live]
-                weight[edge], total[edge] = weight[live], total[live]
-    return merges[:done], links[:done]
-
-
-@kernel
-def _hierarchy(cells: np.ndarray, pairs: np.ndarray, length: np.ndarray, same: np.ndarray,
-               structure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-    """The members and starts of the stable nodes. A cluster is a linked list that starts at its own index."""
-    count = len(cells)
-    merges, links = _average_linkage(count, pairs, length, same)
-    following, last, patches = np.full(count, -1), np.arange(count), np.ones(count, np.int64)
-    size, born, reported = cells.copy(), np.ones(count), np.zeros(count)
-    heads, starts, found = np.empty(2 * count, np.int64), np.zeros(2 * count + 1, np.int64), 0
-    for step in range(len(merges) + count):
-        merging = step < len(merges)
-        kept, absorbed = (merges[step, 0], merges[step, 1]) if merging else (step - len(merges), step - len(merges))
-        for cluster in (kept, absorbed):
-            stable = not merging or born[cluster] - links[step] > _STABLE_DROP
-            stable |= size[kept] + size[absorbed] > _STABLE_GROWTH * size[cluster]
-            stable |= size[cluster] > _STABLE_GROWTH * reported[cluster] and born[cluster] < 0.6
-            lone = patches[cluster] == 1 and (structure[cluster] > 0.5 or (merging and links[step] > 0.5))
-            if stable and not lone and size[cluster] >= max(_SMALLEST_CELLS, reported[cluster] + 1):
-                heads[found], starts[found + 1] = cluster, starts[found] + patches[cluster]
-                reported[cluster] = size[cluster]
-                found += 1
-        if merging:
-            following[last[kept]], last[kept], born[kept] = absorbed, last[absorbed], links[step]
-            reported[kept] = max(reported[kept], reported[absorbed])
-            size[kept], patches[kept] = size[kept] + size[absorbed], patches[kept] + patches[absorbed]
-            size[absorbed] = 0
-    listed = np.empty(starts[found], np.int64)
-    for node in range(found):
-        patch = heads[node]
-        for i in range(starts[node], starts[node + 1]):
-            listed[i], patch = patch, following[patch]
-    return listed, starts[: found + 1]
-
-
 def _face_groups(faces: Regions, face: np.ndarray, structure: np.ndarray) -> Groups:
-    usable = (faces.cells >= _SMALLEST_CELLS) & (structure < 0.8)
+    usable = (faces.cells >= SMALLEST_CELLS) & (structure < 0.8)
     singles = np.flatnonzero(usable)
     pairs = np.concatenate([faces.pairs[_box_corners(faces, usable)], np.c_[singles, singles]])
     largest = np.argsort(-faces.cells[pairs].min(axis=1), kind="stable")[:_MOST_FACE_GROUPS]

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from ..errors import ClutterError
-from ..frame import Frame, to_metres
+from ..frame import Frame, check_depth_unit
 from .calibration import camera_from_info
 from .images import decode_color, decode_depth, encoding_of
 
@@ -14,9 +12,6 @@ _ALIGNMENT_FIX = (
     "Orbbec and OpenNI2: depth_registration:=true; Kinect v2: both topics from one of sd, qhd and hd)"
 )
 _KINECT_V1_DEPTH_FRAME = "kinect_depth"
-# No depth camera's typical reading is outside these, and a thousandfold error is.
-_PLAUSIBLE_MEDIAN_M = (0.03, 100.0)
-_UNIT_SAMPLES = 4096
 
 
 def frame_from_messages(color: Any, depth: Any, info: Any, rectified: bool, name: str = "",
@@ -48,15 +43,4 @@ def check_same_frame(color_frame: str, depth_frame: str) -> None:
         raise ClutterError(
             f"depth is not aligned to colour: depth is in frame {depth_frame!r} and colour in {color_frame!r}; "
             f"{_ALIGNMENT_FIX}"
-        )
-
-
-def check_depth_unit(depth: np.ndarray, encoding: str) -> None:
-    """Refuse millimetres sent as floats, and metres sent as integers."""
-    metres = to_metres(depth.ravel()[:: depth.size // _UNIT_SAMPLES | 1])
-    readings = metres[metres > 0]
-    if readings.size and not _PLAUSIBLE_MEDIAN_M[0] <= (median := np.median(readings)) <= _PLAUSIBLE_MEDIAN_M[1]:
-        raise ClutterError(
-            f"depth is in the wrong unit: the median reading of this {encoding} image is {median:.4g} m; "
-            "16UC1 must hold millimetres and 32FC1 metres"
         )

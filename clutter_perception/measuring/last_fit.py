@@ -9,7 +9,7 @@ from ..geometry.boxes import CENTER, HALF, dot, reach, set_bounds
 from ..geometry.overlap import shared_volume
 from ..surfaces.free_space import EMPTY, survey
 from ..surfaces.grid import FX, Grid
-from ..surfaces.room import support_below
+from ..surfaces.supports import support_below
 from .faces import UPRIGHT_COSINE, fit_faces
 from .points import cell_windows, gather_points
 

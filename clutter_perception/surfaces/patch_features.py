@@ -12,8 +12,9 @@ from .borders import BEHIND, CONTRAST, CREASE, IN_FRONT, LENGTH, STEP
 from .descriptors import CUE_NAMES, HISTOGRAMS, LAB_SQUARED, NORMAL, OPEN_BORDER
 from .graph import diffuse
 from .grid import FX, FY
+from .placement import placement
 from .regions import Regions
-from .room import Room, placement
+from .room import Room
 from .segmentation import Surfaces
 
 _SHAPE_NAMES = ("cells", "area", "normal_up", "alignment", "incidence", "normal_agreement", "roughness", "rise",
@@ -45,6 +46,7 @@ def describe_patches(surfaces: Surfaces, room: Room) -> Table:
         "unlike_face": np.abs(patches.colour - faces.colour[face]).sum(axis=1),
         "lightness_in_scene": table["lightness"] - patches.cells @ table["lightness"] / patches.cells.sum(),
         "depth_in_scene": depth / depth.max(),
+        "scene_depth": np.full(len(depth), patches.cells.sum() / (patches.cells @ (1 / depth))),
     }
     near = smooth(patches, np.array([table[name] for name in _SMOOTHED]), continuity(patches), _NEAR_STEPS)
     wide = smooth(patches, near, continuity(patches), _WIDE_STEPS)

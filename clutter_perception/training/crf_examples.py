@@ -13,9 +13,8 @@ from .lessons import Rows, Trees, box_overlaps, true_merit
 from .samples import Sample
 from .ssvm import Example
 
-_SCORE_FEATURES = ("merit", "wholeness", "size", "cells", "unseen", "own_held", "occupancy", "range", "mean_clutter")
-_EVEN_OVERLAP = 0.33  # a cuboid that overlaps more is better kept than left out
-_REGION_LOSS = 0.15  # per unit of mislabelled area, against a cuboid's overlap
+_EVEN_OVERLAP = 0.14  # a cuboid of more merit is better kept than left out
+_REGION_LOSS = 0.25  # per unit of mislabelled area, against a cuboid's overlap
 
 
 def example(sample: Sample, trees: Trees, config: Config) -> Example:
@@ -23,7 +22,7 @@ def example(sample: Sample, trees: Trees, config: Config) -> Example:
     surfaces, objects, labels = sample.surfaces, sample.objects, sample.labels
     patches = classify(describe_context(surfaces, sample.patches, sample.same, objects), trees["context"])
     slabs = propose_slabs(surfaces, sample.room.axes, patches["structure"])
-    crf = build_crf(surfaces.patches, patches, sample.same, objects, slabs, config.crf)
+    crf = build_crf(surfaces.patches, patches, objects, slabs, config.crf)
     cuboid_loss = np.append(_EVEN_OVERLAP - true_merit(sample), np.zeros(len(slabs.boxes)))  # slabs are latent
     ordered = labels.kinds[:, STRUCTURE] + labels.kinds[:, OBJECT]
     patch_loss = (1 - EVEN_CLUTTER) * labels.kinds[:, CLUTTER] - EVEN_CLUTTER * ordered
@@ -31,11 +30,12 @@ def example(sample: Sample, trees: Trees, config: Config) -> Example:
 
 
 def score(sample: Sample, trees: Trees, config: Config, weights: np.ndarray) -> Rows | None:
-    """Whether each chosen cuboid is a match, where the annotation can tell."""
+    """Whether each chosen cuboid is a match, where the annotation can tell. Its good rivals teach that too."""
     objects, labels = sample.objects, sample.labels
     if not len(labels.boxes):
         return None
     chosen = Solver().solve(example(sample, trees, config).problem, weights, config.crf)[0].active[: len(objects.boxes)]
     matched = box_overlaps(sample) >= MATCH_IOU
-    told = matched | labels.judged(objects.groups)
-    return Rows({name: objects.table[name] for name in _SCORE_FEATURES}, matched[None], 1.0 * (chosen & told))
+    told = matched | labels.judged(objects.boxes, sample.surfaces.patches.centre)
+    worth = np.where(chosen, 1, objects.table["merit"].clip(0, 1) / (1 + 3 * sample.rendered))
+    return Rows(objects.table | {"chosen": chosen}, matched[None], told * worth)

@@ -39,13 +39,11 @@ class Labels:
         best, rows = iou.argmax(axis=1), np.arange(count)
         return best, iou[rows, best], shared[rows, best] / size
 
-    def judged(self, groups: Groups) -> np.ndarray:
-        """Which groups lie mostly on structure or on annotated objects, so that a miss is known to be one."""
+    def judged(self, boxes: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        """Which boxes hold mostly structure or annotated objects, so that a miss is known to be one."""
         known = self.kinds[:, STRUCTURE] + self.instances[:, : len(self.boxes)].sum(axis=1)
-        known = known + self.exact * self.kinds[:, CLUTTER]
-        index = np.repeat(np.arange(len(groups.source)), np.diff(groups.starts))
-        sums = pool(np.c_[known, self.kinds.sum(axis=1)][groups.patches], index, len(groups.source))
-        return np.asarray(sums[:, 0] >= _JUDGED_SHARE * sums[:, 1])
+        held = _margins_outside(boxes, centres) < 1
+        return np.asarray(held @ (known + self.exact * self.kinds[:, CLUTTER]) >= _JUDGED_SHARE * (held @ self.kinds.sum(axis=1)))
 
 
 def label(frame: Frame, surfaces: Surfaces) -> Labels:

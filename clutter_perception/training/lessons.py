@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
+from scipy.special import expit
 
 from ..config import Config
+from ..evaluation.tally import MATCH_IOU
 from ..features import Table
 from ..frame import CLUTTER, OBJECT, STRUCTURE, UNLABELLED
 from ..geometry.axes import pose_features
@@ -25,12 +27,13 @@ from .samples import Sample
 
 Trees = Mapping[str, Ensemble]
 
-_UP_COSINE = np.cos(np.radians(8))
+_UP_COSINE, _EXACT_UP_COSINE = np.cos(np.radians((6, 1.5)))  # annotated boxes lean a little; rendered ones do not
 _FULL_CELLS = 120  # a patch of this size is always worth a row
 _PURE_SHARE = 0.7
 _COMPLETABLE_PURITY, _COMPLETABLE_OVERLAP = 0.6, 0.15
 # The box overlap that a perfect mask stands for, where an object has no box.
 _MERIT_OF_DRAWN, _MERIT_OF_GUESSED = 0.9, 0.6
+_MATCH_SOFTNESS = 0.07  # in IoU
 
 
 class Rows(NamedTuple):
@@ -49,7 +52,7 @@ def up(sample: Sample, trees: Trees, config: Config) -> Rows | None:
     candidates, table = directions_of_up(sample.surfaces.faces)
     roll = np.random.default_rng(sample.seed).uniform(-95, 95) * (not sample.rendered)
     rolled = table | pose_features(Rotation.from_euler("z", roll, degrees=True).apply(candidates))
-    is_up = np.tile(candidates @ sample.labels.up > _UP_COSINE, 2)
+    is_up = np.tile(candidates @ sample.labels.up > (_EXACT_UP_COSINE if sample.rendered else _UP_COSINE), 2)
     return Rows({name: np.r_[table[name], rolled[name]] for name in table}, is_up[None], np.ones(len(is_up)))
 
 
@@ -129,13 +132,14 @@ def box_overlaps(sample: Sample) -> np.ndarray:
 
 
 def true_merit(sample: Sample) -> np.ndarray:
-    """The overlap with an annotated box. An object without one is no negative example: its mask stands in."""
+    """From 0 to 1. An object without one is no negative example: its mask stands in."""
     labels = sample.labels
     instance, in_image, _ = labels.overlaps(sample.objects.groups)
     in_space, boxed = box_overlaps(sample), instance < len(labels.boxes)
     if labels.exact:
         return in_image**2 * np.where(boxed, (in_space + 2) / 3, _MERIT_OF_DRAWN)  # half an object is worth little
-    return np.asarray(np.maximum(in_space, ~boxed * _MERIT_OF_GUESSED * in_image))
+    # Furniture is never fitted exactly, so what counts is whether it is matched.
+    return np.asarray(expit((np.maximum(in_space, ~boxed * _MERIT_OF_GUESSED * in_image) - MATCH_IOU) / _MATCH_SOFTNESS))
 
 
 def context(sample: Sample, trees: Trees, config: Config) -> Rows:

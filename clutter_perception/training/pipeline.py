@@ -4,16 +4,14 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from tqdm import tqdm
 
 from ..errors import ClutterError
 from ..hypotheses.cuboid_features import PAPER_NAMES
 from ..model.model import Model
 from ..threads import limit_threads
-from . import crf_examples, lessons
+from . import crf_examples, lessons, weights
 from .recipe import Recipe
 from .samples import PARTS, Sources, sample_jobs
-from .ssvm import learn_weights, piecewise_weights
 from .stacking import WHOLE, Stack, mapped
 from .trees import Learner
 
@@ -28,10 +26,10 @@ CURRICULUM = {
     "merit": (lessons.merit, Learner("squared_error", 250, rate=0.05, leaf_rows=50), 300_000),
     "context": (lessons.context, Learner("log_loss", 80), 400_000),
 }
-SCORE_LEARNER = Learner("log_loss", 80, depth=3, rate=0.06, leaf_rows=40, feature_share=0.6)
+SCORE_LEARNER = Learner("log_loss", 100, depth=4, rate=0.05)
 _PAPER_FOREST = Learner("forest", 40, depth=10, leaf_rows=10)
 _PAPER_UNARIES = {"kinds": None, "merit": PAPER_NAMES, "context": None}
-_SVM_FRAMES = 300
+_SVM_FRAMES = 500
 _RENDERED_PER_ADAPTED_FRAME = 4  # enough to remember other scenes, too few to drown the new frames
 
 
@@ -48,14 +46,14 @@ def train(sources: Sources, recipe: Recipe | None = None, start_from: Model | No
     stack = Stack(samples, recipe.config, recipe.seed, start_from, {part: {} for part in (WHOLE, *range(PARTS))})
     for name in CURRICULUM:
         learn_ensemble(stack, name, recipe)
-    weights, piecewise = learn_crf(stack)
-    stack.learn("score", partial(crf_examples.score, weights=weights), SCORE_LEARNER, 100_000)
+    learned, piecewise = learn_crf(stack)
+    stack.learn("score", partial(crf_examples.score, weights=learned), SCORE_LEARNER, 300_000)
     origin = {
         "recipe": {name: value for name, value, _ in recipe.leaves()},
         "frames": [[dataset.folder.name, len(names)] for dataset, names in sources],
         "started_from": start_from and start_from.origin,
     }
-    return Model(**stack.trees[WHOLE], weights=weights, piecewise_weights=piecewise, origin=origin)
+    return Model(**stack.trees[WHOLE], weights=learned, piecewise_weights=piecewise, origin=origin)
 
 
 def learn_ensemble(stack: Stack, name: str, recipe: Recipe) -> None:
@@ -69,8 +67,7 @@ def learn_ensemble(stack: Stack, name: str, recipe: Recipe) -> None:
 def learn_crf(stack: Stack) -> tuple[np.ndarray, np.ndarray]:
     """The structured SVM's weights, and its start."""
     annotated = [sample for sample in stack.samples if len(sample.labels.boxes) or sample.labels.exact] or stack.samples
+    annotated = [sample for sample in annotated if not sample.rendered or sample.seed % 4 == 0] or annotated
     chosen = [annotated[index] for index in np.random.default_rng(stack.seed).permutation(len(annotated))[:_SVM_FRAMES]]
     examples = [crf_examples.example(sample, stack.trees[sample.part], stack.config) for sample in chosen]
-    start = stack.base.weights if stack.base else piecewise_weights(examples)
-    with tqdm(desc="Structured SVM", total=100, unit="%", disable=None) as bar:
-        return learn_weights(examples, start, progress=lambda done: bar.update(round(100 * done) - bar.n)), start
+    return weights.learn(examples, stack.base.weights if stack.base else None)

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+from scipy.optimize import linprog
+from scipy.spatial import ConvexHull, HalfspaceIntersection
+from scipy.spatial.transform import Rotation
+
+from clutter_perception.geometry.overlap import iou_matrix, shared_volume
+
+
+def random_box(rng):
+    axes = Rotation.from_rotvec(rng.normal(size=3)).as_matrix() * rng.choice([-1, 1], (3, 1))
+    return np.vstack([axes, rng.normal(0, 0.4, 3), rng.uniform(0.05, 1, 3)])
+
+
+def volume_by_qhull(a, b):
+    planes = np.array([[*(s * box[i]), -s * box[i] @ box[3] - box[4, i]] for box in (a, b) for i in range(3) for s in (-1, 1)])
+    deepest = linprog([0, 0, 0, -1], np.c_[planes[:, :3], np.ones(12)], -planes[:, 3], bounds=(None, None)).x
+    return ConvexHull(HalfspaceIntersection(planes, deepest[:3]).intersections).volume if deepest[3] > 1e-6 else 0
+
+
+def test_shared_volume_equals_the_hull_of_the_half_spaces():
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        a, b = random_box(rng), random_box(rng)
+        assert shared_volume(a, b) == pytest.approx(volume_by_qhull(a, b), abs=1e-6)
+
+
+@pytest.mark.parametrize(("shift", "expected"), [(0, 1), (1, 1 / 3), (2, 0), (3, 0)])
+def test_boxes_that_share_face_planes(shift, expected):
+    rng = np.random.default_rng(1)
+    for _ in range(30):
+        a = random_box(rng)
+        b = a.copy()
+        b[3] += shift * a[4, 0] * a[0]
+        assert iou_matrix(a[None], b[None])[0, 0] == pytest.approx(expected, abs=1e-5)

@@ -1,0 +1,36 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from clutter_perception.frame import CLUTTER, OBJECT, STRUCTURE, to_metres
+from clutter_perception.surfaces.grid import resample
+from clutter_perception.surfaces.segmentation import find_surfaces
+from clutter_perception.training.augment import vary
+from clutter_perception.training.labels import label
+from clutter_perception.training.rendering import render_scene
+
+
+@pytest.fixture(scope="module")
+def frame():
+    return render_scene(3, layout="boxes", noise=False)
+
+
+@pytest.mark.parametrize("dropped", [("regions",), ("instances",), ("regions", "instances"), ("regions", "cuboids")])
+def test_fewer_annotations_imply_the_same_objects_and_leave_the_table_out_of_clutter(frame, dropped):
+    surfaces = find_surfaces(*resample(frame.rgb, to_metres(frame.depth), frame.camera, 0.1, 12))
+    full, implied = (label(f, surfaces) for f in (frame, replace(frame, **dict.fromkeys(dropped))))
+    truth, said, cells = full.kinds.argmax(axis=1), implied.kinds.argmax(axis=1), surfaces.patches.cells
+    assert np.average(said == OBJECT, weights=cells * (truth == OBJECT)) > 0.95
+    assert np.average(said == CLUTTER, weights=cells * (truth == CLUTTER)) > 0.7
+    assert np.average(said >= OBJECT, weights=cells * (truth == STRUCTURE)) < 0.1
+    assert np.count_nonzero(implied.instances.sum(axis=0)) >= len(frame.cuboids)
+
+
+def test_a_mirrored_and_cropped_frame_still_fits_its_cuboids(frame):
+    varied = vary(frame, np.random.default_rng(0), mirror=True, degrade=False, crop=True)
+    points = varied.camera.back_project(to_metres(varied.depth))
+    assert varied.depth.size < frame.depth.size and varied.instances.any()
+    for cuboid in varied.cuboids:
+        assert cuboid.holds(points[varied.instances == cuboid.id]).all()
+        assert cuboid.axes[:, 2] @ varied.up > 0.999
