@@ -39,7 +39,7 @@ def metres_per_unit(depth: np.ndarray) -> float:
 
 def to_metres(depth: np.ndarray) -> np.ndarray:
     """float32 metres, with 0 where there is no reading."""
-    metres = np.multiply(depth, np.float32(metres_per_unit(depth)), dtype=np.float32)
+    metres = np.multiply(depth, np.float32(metres_per_unit(depth)), dtype=np.float32, order="C")
     if depth.dtype.kind == "f":
         metres[~((metres > 0) & (metres < np.inf))] = 0
     return metres

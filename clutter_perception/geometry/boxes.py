@@ -39,6 +39,16 @@ def outside(box: np.ndarray, x: float, y: float, z: float) -> float:
 
 
 @kernel
+def beyond_sides(box: np.ndarray, points: np.ndarray, out: np.ndarray) -> None:
+    """Set (3, N) `out` to how far (3, N) float32 points lie beyond the box along each axis; negative within."""
+    for axis in range(3):
+        a, b, c = np.float32(box[axis, 0]), np.float32(box[axis, 1]), np.float32(box[axis, 2])
+        middle, half = np.float32(dot(box[axis], box[CENTER])), np.float32(box[HALF, axis])
+        for i in range(points.shape[1]):
+            out[axis, i] = abs(a * points[0, i] + b * points[1, i] + c * points[2, i] - middle) - half
+
+
+@kernel
 def point_at(box: np.ndarray, a: float, b: float, c: float) -> tuple[float, float, float]:
     """The point at fractions of the half sizes from the centre: 1 or -1 is on a face."""
     a, b, c = a * box[HALF, 0], b * box[HALF, 1], c * box[HALF, 2]

@@ -53,10 +53,17 @@ def _cones(a: np.ndarray, b: np.ndarray, apex: np.ndarray, slack: float) -> floa
             k, side = plane // 2, 2.0 * (plane % 2) - 1
             middle = offset[k] + sign * a[HALF, axis] * dot(a[axis], b[k])
             along_u, along_v = dot(a[u], b[k]), dot(a[v], b[k])
+            sway = abs(along_u) * a[HALF, u] + abs(along_v) * a[HALF, v]
+            if side * middle + sway <= b[HALF, k] + slack:  # the whole face is within this plane
+                continue
+            if side * middle - sway > b[HALF, k] + slack:
+                count = 0
+                break
             for i in range(count):
                 heights[i] = side * (middle + polygon[i, 0] * along_u + polygon[i, 1] * along_v) - b[HALF, k] - slack
             count = _clip(polygon, count, heights, spare)
-            polygon, spare = spare, polygon
+            for i in range(count):
+                polygon[i, 0], polygon[i, 1] = spare[i, 0], spare[i, 1]
         area = 0.0
         for i in range(count):
             j = i + 1 if i + 1 < count else 0

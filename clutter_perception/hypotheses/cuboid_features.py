@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiled import kernel
 from ..features import Table, named, stacked
-from ..geometry.boxes import CENTER, HALF, dot, local, outside, volume
+from ..geometry.boxes import CENTER, HALF, beyond_sides, dot, local, volume
 from ..geometry.cuboid import MARGIN_M, MARGIN_PER_DEPTH
 from ..geometry.planes import depth_noise
 from ..model.trees import Ensemble
@@ -40,7 +40,7 @@ def describe_cuboids(surfaces: Surfaces, patches: Table, boxes: np.ndarray, samp
     return {
         **named(_OWN_NAMES, _against_own_points(boxes, samples)),
         **named(_SPACE_NAMES, _space(boxes, surfaces.grid.nearness, surfaces.grid.lens)),
-        **named(_CONTENT_NAMES, _contents(boxes, regions.centre.T.copy(), kinds)),
+        **named(_CONTENT_NAMES, _contents(boxes, np.ascontiguousarray(regions.centre.T, np.float32), kinds)),
         **shape,
         "plausibility": plausibility(shape)[0],
         "size": np.sqrt(shape["long"] ** 2 + shape["short"] ** 2 + shape["tall"] ** 2) / _MEAN_DIAGONAL_M,
@@ -131,19 +131,21 @@ def _space(boxes: np.ndarray, nearness: np.ndarray, lens: np.ndarray) -> np.ndar
 @kernel
 def _contents(boxes: np.ndarray, centre: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     """What the patches in and around each box are, whichever group they belong to."""
-    out = np.empty((len(_CONTENT_NAMES), len(boxes)))
+    out, sides = np.empty((len(_CONTENT_NAMES), len(boxes))), np.empty_like(centre)
     for k in range(len(boxes)):
         box = boxes[k]
         margin, side = MARGIN_M + MARGIN_PER_DEPTH * box[CENTER, 2], volume(box) ** (1 / 3)
         shell = margin + 2 * _SUPPORT_SHARE * math.sqrt(dot(box[HALF], box[HALF]))
-        held, supported, structure, clutter, deep, around = 1e-6, 0.0, 0.0, 0.0, 0.0, 0.0
+        held = supported = structure = clutter = deep = around = np.float32(1e-6)
+        inner, outer, wide = np.float32(margin), np.float32(shell), np.float32(margin + 0.25 * side)
+        beyond_sides(box, centre, sides)
         for p in range(centre.shape[1]):
-            beyond, cells = outside(box, centre[0, p], centre[1, p], centre[2, p]), kinds[0, p]
-            inside = cells if beyond < margin else 0.0
+            beyond, cells = max(sides[0, p], sides[1, p], sides[2, p]), kinds[0, p]
+            inside = cells * np.float32(beyond < inner)
             held, structure, clutter = held + inside, structure + inside * kinds[1, p], clutter + inside * kinds[2, p]
-            supported += cells - inside if beyond < shell else 0.0
-            deep += cells * kinds[1, p] if beyond < -margin else 0.0
-            around += (cells - inside) * (1 - kinds[1, p] - kinds[2, p]) if beyond < margin + 0.25 * side else 0.0
+            supported += (cells - inside) * np.float32(beyond < outer)
+            deep += cells * kinds[1, p] * np.float32(beyond < -inner)
+            around += (cells - inside) * (np.float32(1) - kinds[1, p] - kinds[2, p]) * np.float32(beyond < wide)
         values = (supported / held, held, structure / held, clutter / held, held - structure - clutter, deep / held,
                   around / held)  # fmt: skip
         for column in range(len(values)):

@@ -22,21 +22,27 @@ def _average_linkage(
         first[edge], second[edge], total[edge] = pairs[edge, 0], pairs[edge, 1], length[edge] * same[edge]
         link[edge] = total[edge] / (weight[edge] + _LINK_PRIOR_CELLS)
     merges, links, done, live = np.empty((count, 2), np.int64), np.empty(count), 0, len(pairs)
-    seen, touched = np.full(count, -1), np.empty(len(pairs), np.int64)
+    seen, touched, bits = np.full(count, -1), np.empty(len(pairs) + 1, np.int64), link.view(np.int32)
+    flags = np.zeros(len(pairs) // 8 * 8 + 8, np.uint8)
+    words = flags.view(np.uint64)
     while live > 0:
-        best, strongest = 0, np.float32(0)
-        for edge in range(live):
-            if link[edge] > strongest:
-                best, strongest = edge, link[edge]
+        key = 0
+        for edge in range(live):  # the bits of a positive float sort as it does, and an integer maximum vectorises
+            key = max(key, np.int64(bits[edge]) << 32 | edge)
+        best = key & 0xFFFFFFFF
+        strongest = link[best]
         if strongest < _WEAKEST_LINK:
             break
         kept, absorbed, n = first[best], second[best], 0
         merges[done, 0], merges[done, 1], links[done] = kept, absorbed, strongest
         done += 1
         for edge in range(live):
-            if (first[edge] == kept) | (first[edge] == absorbed) | (second[edge] == kept) | (second[edge] == absorbed):
+            a, b = first[edge], second[edge]
+            flags[edge] = (a == kept) | (a == absorbed) | (b == kept) | (b == absorbed)
+        for word in range((live + 7) // 8):  # few are flagged, so eight are tested at once
+            for edge in range(8 * word, min(8 * word + 8, live) if words[word] else 0):
                 touched[n] = edge
-                n += 1
+                n += flags[edge]
         for edge in touched[:n]:
             other = second[edge] if first[edge] == kept or first[edge] == absorbed else first[edge]
             first[edge], second[edge], twin = kept, other, seen[other]

@@ -57,28 +57,33 @@ def _layout(camera: Camera, height: int, width: int) -> tuple[np.ndarray, np.nda
 def _sample_nearness(metres: np.ndarray, columns: np.ndarray, rows: np.ndarray, near: float, far: float) -> np.ndarray:
     """Bilinear over those of four pixels that lie on one surface, which also closes one-pixel gaps."""
     height, width = metres.shape
-    nearness = np.zeros(columns.shape, np.float32)
+    h, w = columns.shape
+    nearness, depths, weights = np.empty((h, w), np.float32), np.empty((4, w), np.float32), np.empty((4, w), np.float32)
+    pixels, corner = metres.ravel(), np.empty(w, np.uint32)
+    right, below = np.uint32(width > 1), np.uint32(width * (height > 1))
     zero, one, least = np.float32(0), np.float32(1), np.float32(1e-3)
-    for v in range(columns.shape[0]):
-        for u in range(columns.shape[1]):
+    for v in range(h):  # three loops, so that the first and the last vectorise
+        for u in range(w):
             x, y = columns[v, u], rows[v, u]
-            if not (-1 < x < width and -1 < y < height):
-                continue
-            x, y = max(x, zero), max(y, zero)
-            left, top = np.uint32(x), np.uint32(y)
-            right, bottom = np.uint32(min(left + 1, width - 1)), np.uint32(min(top + 1, height - 1))
-            s, t = x - np.float32(left), y - np.float32(top)
-            depths = (metres[top, left], metres[top, right], metres[bottom, left], metres[bottom, right])
-            weights = ((one - s) * (one - t) + least, s * (one - t) + least, (one - s) * t + least, s * t + least)
-            anchor, heaviest = zero, zero
+            inside = np.float32((x > -one) & (x < width) & (y > -one) & (y < height))
+            left, top = max(min(np.int32(x), width - 2), 0), max(min(np.int32(y), height - 2), 0)
+            s, t = min(max(x - np.float32(left), zero), one), min(max(y - np.float32(top), zero), one)
+            corner[u] = top * width + left
+            weights[0, u], weights[1, u] = inside * ((one - s) * (one - t) + least), inside * (s * (one - t) + least)
+            weights[2, u], weights[3, u] = inside * ((one - s) * t + least), inside * (s * t + least)
+        for u in range(w):
+            at = corner[u]
+            depths[0, u], depths[1, u] = pixels[at], pixels[at + right]
+            depths[2, u], depths[3, u] = pixels[at + below], pixels[at + below + right]
+        for u in range(w):
+            anchor, heaviest, total, weight = zero, zero, zero, zero
             for i in range(4):
-                if (weights[i] > heaviest) & (depths[i] > zero) & (depths[i] >= near) & (depths[i] <= far):
-                    anchor, heaviest = depths[i], weights[i]
-            total, weight = zero, zero
+                z, share = depths[i, u], weights[i, u]
+                better = (share > heaviest) & (z > zero) & (z >= near) & (z <= far)
+                anchor, heaviest = z if better else anchor, share if better else heaviest
             for i in range(4):
-                share = weights[i] if abs(depths[i] - anchor) <= np.float32(_SAME_SURFACE) * anchor else zero
-                total += share * depths[i]
-                weight += share
-            if anchor > zero:
-                nearness[v, u] = weight / total
+                z, share = depths[i, u], weights[i, u]
+                share *= np.float32(abs(z - anchor) <= np.float32(_SAME_SURFACE) * anchor)
+                total, weight = total + share * z, weight + share
+            nearness[v, u] = weight / total if anchor > zero else zero
     return nearness
