@@ -4,11 +4,17 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering sums lets loops vectorise. NaN and infinity keep their meaning: they mark missing depth.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+
+# Casts for kernels, where they give plain machine numbers. Unsigned indices spare numba its wrap-around checks,
+# float32 doubles the width of vectorised loops, and a cast constant keeps numba from compiling a callee for each value.
+float32 = cast(Callable[[Any], float], np.float32)
+int32, int64, uint32, uint64 = (cast(Callable[[Any], int], kind) for kind in (np.int32, np.int64, np.uint32, np.uint64))
 
 
 def kernel(function: Function) -> Function:

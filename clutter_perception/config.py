@@ -49,7 +49,10 @@ class Settings:
             group, prefix = getattr(self, spec.name), f"{spec.name}."
             if isinstance(group, Settings):
                 inner = {name.removeprefix(prefix): value for name, value in changes.items() if name.startswith(prefix)}
-                values[spec.name] = group.updated(inner)
+                try:
+                    values[spec.name] = group.updated(inner)
+                except ClutterError as error:
+                    raise ClutterError(prefix + str(error).removeprefix(prefix)) from None
         return replace(self, **values)
 
 

@@ -17,6 +17,11 @@ def stacked(table: Table, names: Sequence[str]) -> np.ndarray:
     return np.array([table[name] for name in names], np.float32)
 
 
+def compact(table: Table) -> Table:
+    """The same in float32, for keeping many."""
+    return {name: column.astype(np.float32) for name, column in table.items()}
+
+
 def log_odds(probability: np.ndarray, floor: float = 1e-4) -> np.ndarray:
     probability = np.clip(probability, floor, 1 - floor)
     return np.asarray(np.log(probability / (1 - probability)))

@@ -32,12 +32,13 @@ def assemble(metres: np.ndarray, camera: Camera, surfaces: Surfaces, room: Room,
     active = np.flatnonzero(labelling.active)
     active = active[np.lexsort((-scores[active], active >= count))]
     chosen = active[active < count]
-    owner = patch_owners(crf.relation[active], scores[active], len(chosen), patches["structure"],
+    proposed = np.concatenate([objects.boxes, slabs.boxes])[active]
+    owner = patch_owners(crf.relation[active], proposed[:, HALF].prod(axis=1), len(chosen), patches["structure"],
                          labelling.ordered[crf.region])  # fmt: skip
     cells = np.append(owner, UNREAD).astype(np.int16).take(surfaces.labels)
     measured = measure(objects.boxes[chosen], objects.seen[chosen], objects.table["on_faces"][chosen], cells, grid,
                        metres, rays, _firm_levels(surfaces, room, patches), room.axes)  # fmt: skip
-    boxes = np.concatenate([measured, slabs.boxes[active[len(chosen) :] - count]])
+    boxes = np.concatenate([measured, proposed[len(chosen) :]])
 
     # A cuboid that is refused for its size, or that owns nothing, is dropped. What it owned is clutter.
     longest = 2 * boxes[:, HALF].max(axis=1)
@@ -46,7 +47,7 @@ def assemble(metres: np.ndarray, camera: Camera, surfaces: Surfaces, room: Room,
     renumbered = np.concatenate([np.where(kept, np.cumsum(kept) - 1, CLUTTERED), np.arange(UNREAD, 0)]).astype(np.int16)
     active, boxes = active[kept], boxes[kept]
     clutter, instances = paint(metres, rays, config.depth, grid, renumbered.take(cells), boxes, config.crf.coupling)  # fmt: skip
-    return _cuboids(boxes, scores[active], np.count_nonzero(active < count), room.axes[2]), clutter, instances
+    return _cuboids(boxes, scores[active], int(np.sum(active < count)), room.axes[2]), clutter, instances
 
 
 def _firm_levels(surfaces: Surfaces, room: Room, patches: Table) -> np.ndarray:

@@ -10,4 +10,4 @@ from threadpoolctl import threadpool_limits
 def limit_threads(threads: int) -> None:
     """For the whole process, as the pools are."""
     cv2.setNumThreads(threads)
-    threadpool_limits(threads, user_api="blas")
+    threadpool_limits(1, user_api="blas")  # no product here is large enough to gain, and idle BLAS threads spin

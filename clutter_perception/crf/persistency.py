@@ -217,6 +217,6 @@ def _drop_dominated(offset: np.ndarray, unary: np.ndarray, pair: np.ndarray, con
                 elif cover[j, rival] and _within(cover, j, conflict, k):
                     change += min(0.0, unary[count + j])  # it was surely off, and now may be on
             if change <= 0:
-                _settle(offset, unary, pair, conflict, needy, cover, state, k, np.bool_(False))
+                _settle(offset, unary, pair, conflict, needy, cover, state, k, np.bool_(False))  # type: ignore[arg-type]
                 changed = True
     return changed

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import float32, kernel, uint32
 from ..config import CrfConfig
 from ..features import Table, log_odds
 from ..geometry.boxes import CENTER, HALF, volume
@@ -24,7 +24,7 @@ APART, IN_FRONT, HOLDS, BUILT_FROM = range(4)
 _LOG_ODDS_PER_MERIT, _EVEN_MERIT = 5.0, 0.1  # linear, so that the energy adds up expected matches
 _SLAB_RELAXATION = 0.1  # the paper's factor on the costs of scene-bounding cuboids
 CELLS_PER_UNIT = 500.0  # a region of this size counts as much as a cuboid
-EVEN_CLUTTER = 0.35  # clutter is rare, and its F-score peaks at about this probability
+EVEN_CLUTTER = 0.325  # clutter is rare, and its F-score peaks at about this probability
 _SUREST = 0.03  # no patch is taken to be surer than this of its label
 _COLOUR_SIGMA = 15.0  # in Lab units, eq. 9
 _BEHIND_SHARE = 0.1  # clutter seen through a cuboid, as under a table, counts less than clutter on its own faces
@@ -34,6 +34,7 @@ _MOST_OBSTRUCTION, _MOST_SHARED = (1.1, 0.8), (0.5, 0.6)
 _MOST_IOU = 0.22
 # A chair may stand under a table. A cuboid is a part of another only if it also shares cells with it.
 _PART_INTERSECTION, _PART_SHARED = 0.7, 0.3
+_PART_VOLUME = 0.015  # a smaller cuboid is a thing of its own: a cup on a table
 _NEGLIGIBLE = 0.1  # smaller overlaps cost nothing, which keeps the MILP sparse
 
 
@@ -85,7 +86,7 @@ def build_crf(regions: Regions, patches: Table, objects: Hypotheses, slabs: Slab
 def _relate(boxes: np.ndarray, groups: Groups, centre: np.ndarray, suitable: np.ndarray) -> np.ndarray:
     """A box holds the suitable patches within it, and is in front of those whose ray leaves it before they end."""
     relation = np.empty((len(boxes), centre.shape[1]), np.uint8)
-    one, margin_m, margin_per_depth = np.float32(1), np.float32(MARGIN_M), np.float32(MARGIN_PER_DEPTH)
+    one, margin_m, margin_per_depth = float32(1), float32(MARGIN_M), float32(MARGIN_PER_DEPTH)
     for k in range(len(boxes)):
         box, row, middle = boxes[k].astype(np.float32), relation[k], np.zeros(3, np.float32)
         for axis in range(3):
@@ -131,7 +132,7 @@ def _cover(relation: np.ndarray, region: np.ndarray, regions: int, cells: np.nda
     for k in range(len(relation)):
         sums = np.zeros((regions, 4))
         for p in range(len(cells)):
-            sums[np.uint32(region[p]), relation[k, p]] += cells[p]
+            sums[uint32(region[p]), relation[k, p]] += cells[p]
         for j in range(regions):
             half = (sums[j, APART] + sums[j, IN_FRONT] + sums[j, HOLDS] + sums[j, BUILT_FROM]) / 2
             member[j, k] = sums[j, HOLDS] + sums[j, BUILT_FROM] > half
@@ -151,10 +152,10 @@ def _pairwise(boxes: np.ndarray, objects: int, relation: np.ndarray,
     for i in range(n):
         for p in range(len(cells)):
             if relation[i, p] == BUILT_FROM:
-                size = np.float32(cells[p])
+                size = float32(cells[p])
                 for j in range(n):
-                    shared[i, j] += size * np.float32(by_patch[p, j] == BUILT_FROM)
-                    hidden[i, j] += size * np.float32(by_patch[p, j] == IN_FRONT)
+                    shared[i, j] += size * float32(by_patch[p, j] == BUILT_FROM)
+                    hidden[i, j] += size * float32(by_patch[p, j] == IN_FRONT)
     obstruction, intersection, conflict = np.zeros((n, n)), np.zeros((n, n)), np.zeros((n, n), np.bool_)
     for i in range(objects):  # slabs meet at corners and share no patches, so two of them never compete
         for j in range(i + 1, n):
@@ -167,6 +168,7 @@ def _pairwise(boxes: np.ndarray, objects: int, relation: np.ndarray,
             first, second = volume(boxes[i]), volume(boxes[j])
             intersected = common / (first if slab else min(first, second))
             part = intersected > _PART_INTERSECTION and shared[i, j] > _PART_SHARED * min(shared[i, i], shared[j, j])
+            part &= min(first, second) > _PART_VOLUME * max(first, second)
             clash |= not slab and (part or common > _MOST_IOU * (first + second - common))
             conflict[i, j] = conflict[j, i] = clash
             relaxation = 0.0 if clash else _SLAB_RELAXATION if slab else 1.0

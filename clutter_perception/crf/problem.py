@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-WEIGHT_NAMES = ("cuboid", "mdl", "obstruction", "intersection", "appearance", "smoothness", "occlusion")
-
 
 @dataclass(frozen=True)
 class Labelling:

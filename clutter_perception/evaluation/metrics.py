@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .tally import MATCH_IOU, TOPS, Overlaps, Tally, tally_frame
+from ..geometry.overlap import MATCH_IOU
+from .tally import TOPS, Overlaps, Tally, tally_frame
 
 __all__ = ["Tally", "curves", "summarise", "tally_frame"]
 

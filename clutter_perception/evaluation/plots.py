@@ -6,8 +6,9 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from ..geometry.overlap import MATCH_IOU
 from ..io.files import write_bytes
-from .tally import MATCH_IOU, TOPS
+from .tally import TOPS
 
 Curves = Mapping[str, Mapping[str, list[float]]]
 

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from ..config import Config
-from ..crf.problem import WEIGHT_NAMES
 from ..detector import Detector
 from ..io.batch import Batch
 from ..io.dataset import Dataset
 from ..io.detecting import ready_model
-from ..model.model import Model
+from ..model.model import WEIGHT_NAMES, Model
 from ..model.store import load_model
 from .tally import Tally, tally_frame
 

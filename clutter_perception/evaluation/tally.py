@@ -9,12 +9,11 @@ from scipy.spatial.transform import Rotation
 from ..frame import CLUTTER, METRES_PER_MM, OBJECT, STRUCTURE, UNLABELLED, Frame, to_metres
 from ..geometry.boxes import CENTER, HALF
 from ..geometry.cuboid import Cuboid
-from ..geometry.overlap import iou_matrix
+from ..geometry.overlap import MATCH_IOU, iou_matrix
 from ..scene import Scene, SolverStatus
 from .counting import count_pixels, held_samples, outline_fill, owner_image
 
 TOPS = (1, 2, 3)
-MATCH_IOU = 0.4
 MAX_SLAB_M = 0.5  # a thicker structure cuboid is no wall or floor, and owns nothing
 MIN_INSTANCE_F = 0.75
 TABLE_SHARE = 0.25  # an object cuboid that owns this much of the support is the table itself

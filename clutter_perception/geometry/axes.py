@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import int64, kernel
 from ..features import Table, named
 from .boxes import dot
 from .planes import complete_frame, cross, normalise, turn
@@ -13,6 +13,7 @@ _MODES = 4
 _MODE_COSINE = math.cos(math.radians(15))
 _ALIGNED_SINE = math.sin(math.radians(12))
 _SETTLING_SINES = (0.2, 0.1, 0.05)  # ever closer faces have a say as a direction settles
+_SETTLING_STEPS, _SETTLED_RADIANS = 20, 1e-4
 _UP_NAMES = (
     "facing", "opposed", "perpendicular", "orthogonal_walls", "facing_faces", "opposed_faces", "drop", "rise",
     "largest_drop", "largest_share", "below_largest", "resting", "facing_lightness", "facing_depth", "view_along",
@@ -23,7 +24,7 @@ _UP_NAMES = (
 def _settle(direction: np.ndarray, normal: np.ndarray, weight: np.ndarray) -> None:
     """Turn a direction until the faces that are nearly parallel or perpendicular to it are so."""
     for limit in _SETTLING_SINES:
-        for _ in range(2):
+        for _ in range(_SETTLING_STEPS):
             x, y, z, total = 0.0, 0.0, 0.0, 1e-9
             for i in range(len(weight)):
                 along = dot(normal[i], direction)
@@ -38,6 +39,10 @@ def _settle(direction: np.ndarray, normal: np.ndarray, weight: np.ndarray) -> No
             direction[1] += y / total
             direction[2] += z / total
             normalise(direction)
+            if (x * x + y * y + z * z - (x * direction[0] + y * direction[1] + z * direction[2]) ** 2) < (
+                _SETTLED_RADIANS * total
+            ) ** 2:
+                break
 
 
 @kernel
@@ -87,7 +92,7 @@ def room_axes(up: np.ndarray, normal: np.ndarray, weight: np.ndarray) -> tuple[n
         for i in range(len(weight)):
             quadrupled = (complex(dot(normal[i], axes[0]), dot(normal[i], axes[1])) ** 2) ** 2
             mean += weight[i] * quadrupled * math.exp(sharpness * (quadrupled.real - 1) / 2)
-        turn(axes, np.int64(2), math.atan2(mean.imag, mean.real) / 4)
+        turn(axes, int64(2), math.atan2(mean.imag, mean.real) / 4)
         agreement = abs(mean)
     return axes, agreement
 

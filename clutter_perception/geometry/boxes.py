@@ -5,9 +5,10 @@ A box is a (5, 3) float64 array. Rows 0 to 2 are its axes, then come its centre 
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import float32, kernel
 
 CENTER, HALF = 3, 4
+THINNEST_M = 0.001
 
 
 @kernel
@@ -42,8 +43,8 @@ def outside(box: np.ndarray, x: float, y: float, z: float) -> float:
 def beyond_sides(box: np.ndarray, points: np.ndarray, out: np.ndarray) -> None:
     """Set (3, N) `out` to how far (3, N) float32 points lie beyond the box along each axis; negative within."""
     for axis in range(3):
-        a, b, c = np.float32(box[axis, 0]), np.float32(box[axis, 1]), np.float32(box[axis, 2])
-        middle, half = np.float32(dot(box[axis], box[CENTER])), np.float32(box[HALF, axis])
+        a, b, c = float32(box[axis, 0]), float32(box[axis, 1]), float32(box[axis, 2])
+        middle, half = float32(dot(box[axis], box[CENTER])), float32(box[HALF, axis])
         for i in range(points.shape[1]):
             out[axis, i] = abs(a * points[0, i] + b * points[1, i] + c * points[2, i] - middle) - half
 

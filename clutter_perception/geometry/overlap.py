@@ -5,6 +5,7 @@ import numpy as np
 from ..compiled import kernel
 from .boxes import CENTER, HALF, dot, local, reach, volume
 
+MATCH_IOU = 0.4  # two cuboids that overlap this much are the same one
 _MOST_VERTICES = 12  # a quadrilateral clipped by six planes has at most ten
 _TIE_M = 1e-8  # gives a face that both boxes share to just one of them
 

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import int64, kernel, uint32
 from ..features import Table, named
 from ..geometry.boxes import CENTER, HALF, dot, local, set_bounds
+from ..surfaces.free_space import EMPTY, UNSEEN, survey
 from ..surfaces.room import Room
 from ..surfaces.segmentation import Surfaces
-from ..surfaces.supports import support_below
+from ..surfaces.supports import support_of
 from .fitting import SAMPLES, extent
-from ..surfaces.free_space import EMPTY, UNSEEN, survey
 
 SIDES = ("front", "back", "inner", "outer", "bottom", "top")  # the low and high end of each axis
 _PROBE_SCALES = (0.06, 0.25, 0.6)  # how far beyond a side the camera's sight is probed
@@ -56,7 +56,7 @@ def _poses(boxes: np.ndarray, scale: np.ndarray, axes: np.ndarray, floor: float,
         box, centre, s = boxes[k], boxes[k, CENTER], scale[k]
         a, b, c = 2 * box[HALF, 0], 2 * box[HALF, 1], 2 * box[HALF, 2]
         distance, height = math.sqrt(dot(centre, centre)), dot(centre, axes[2])
-        support, over = support_below(levels, axes, centre, 0.3 * c)
+        support, over = support_of(levels, axes, box)
         floor_gap = height - c / 2 - floor
         support_gap = over - c / 2 if support >= 0 else floor_gap
         values = (a, b, c, s, a / s, b / s, c / s, 1 - dot(box[2], axes[2]),
@@ -79,7 +79,7 @@ def _beyond(boxes: np.ndarray, scale: np.ndarray, nearness: np.ndarray, lens: np
             middle, half = dot(box[CENTER], box[axis]), box[HALF, axis]
             for sign in (-1.0, 1.0):
                 for probe in _PROBE_SCALES:
-                    survey(nearness, lens, box, axis, sign * (1 + probe * scale[k] / half), np.int64(3), shares)
+                    survey(nearness, lens, box, axis, sign * (1 + probe * scale[k] / half), int64(3), shares)
                     out[column, k], out[column + 1, k] = shares[EMPTY], shares[UNSEEN]
                     column += 2
                 out[column, k] = ((high - middle if sign > 0 else middle - low) - half) / scale[k]
@@ -103,7 +103,7 @@ def _spreads(boxes: np.ndarray, samples: np.ndarray) -> np.ndarray:
                 row[2 * axis + 1] += share * (box[HALF, axis] - offset[axis] < near_side)
                 row[6 + 2 * axis] += share * (facing < -0.9)
                 row[7 + 2 * axis] += share * (facing > 0.9)
-                row[np.uint32(12 + 4 * axis + min(max(2 * offset[axis] * per_half[axis] + 2, 0.0), 3.5))] += share
+                row[uint32(12 + 4 * axis + min(max(2 * offset[axis] * per_half[axis] + 2, 0.0), 3.5))] += share
                 upward = facing
             a, b, c = offset[0] * per_half[0], offset[1] * per_half[1], offset[2] * per_half[2]
             top, level = 1.0 * (c > 0.5), 1.0 * (upward > 0.85)  # a backrest is high; a seat or a table top is level

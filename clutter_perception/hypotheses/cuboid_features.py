@@ -4,18 +4,27 @@ import math
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import float32, int64, kernel, uint32
 from ..features import Table, named, stacked
 from ..geometry.boxes import CENTER, HALF, beyond_sides, dot, local, volume
 from ..geometry.cuboid import MARGIN_M, MARGIN_PER_DEPTH
 from ..geometry.planes import depth_noise
 from ..model.trees import Ensemble
+from ..surfaces.free_space import EMPTY, HIDDEN, UNSEEN, survey
 from ..surfaces.segmentation import Surfaces
 from .fitting import SAMPLES
-from ..surfaces.free_space import EMPTY, HIDDEN, UNSEEN, survey
 
 PAPER_NAMES = ("occupancy", "colour_consistency", "normal_consistency", "tightness", "support", "plausibility", "size")
-_OWN_NAMES = ("colour_consistency", "normal_consistency", "tightness", "on_faces", "own_held")
+_OWN_NAMES = (
+    "colour_consistency",
+    "normal_consistency",
+    "tightness",
+    "on_faces",
+    "own_held",
+    "recess",
+    "recessed",
+    "deeply_recessed",
+)
 _SPACE_NAMES = ("occupancy", "hidden", "unseen", "empty_low", "empty_high")
 _CONTENT_NAMES = ("support", "held_cells", "held_structure", "held_clutter", "held_objects", "deep_structure",
                   "around_objects")  # fmt: skip
@@ -84,12 +93,19 @@ def _against_own_points(boxes: np.ndarray, samples: np.ndarray) -> np.ndarray:
         depth = box[CENTER, 2]
         tolerance, margin = 2 * depth_noise(depth) + 0.005 * depth, MARGIN_M + MARGIN_PER_DEPTH * depth
         spans.fill(-np.inf)
-        deviation, on_faces, held = 0.0, 0, 0
+        deviation, on_faces, held, recess, recessed, deeply = 0.0, 0, 0, 0.0, 0, 0
+        eye, noise = local(box, 0.0, 0.0, 0.0), depth_noise(depth)
         for i in range(SAMPLES):
             offset = local(box, points[0, i], points[1, i], points[2, i])
             a, b, c = abs(offset[0]) - box[HALF, 0], abs(offset[1]) - box[HALF, 1], abs(offset[2]) - box[HALF, 2]
             beyond, facing = max(a, b, c), 0.0
-            face = np.uint32((b == beyond) + 2 * ((c == beyond) & (b != beyond)))
+            face = uint32((b == beyond) + 2 * ((c == beyond) & (b != beyond)))
+            sunk = min(  # below the nearest of the faces that look at the camera
+                box[HALF, 0] - math.copysign(1.0, eye[0]) * offset[0] if abs(eye[0]) > box[HALF, 0] else depth,
+                box[HALF, 1] - math.copysign(1.0, eye[1]) * offset[1] if abs(eye[1]) > box[HALF, 1] else depth,
+                box[HALF, 2] - math.copysign(1.0, eye[2]) * offset[2] if abs(eye[2]) > box[HALF, 2] else depth,
+            )
+            recess, recessed, deeply = recess + sunk, recessed + (sunk > 2.5 * noise), deeply + (sunk > 6 * noise)
             for axis in range(3):
                 facing = max(
                     facing, abs(box[axis, 0] * points[3, i] + box[axis, 1] * points[4, i] + box[axis, 2] * points[5, i])
@@ -108,7 +124,16 @@ def _against_own_points(boxes: np.ndarray, samples: np.ndarray) -> np.ndarray:
                 for axis in ((face + 1) % 3, (face + 2) % 3):
                     covered *= min((spans[face, axis, 0] + spans[face, axis, 1]) / (2 * box[HALF, axis]), 1.0)
                 tightness, faces = tightness + covered, faces + 1
-        values = (_colour_deviation(points), deviation / SAMPLES, tightness / faces, on_faces / SAMPLES, held / SAMPLES)
+        values = (
+            _colour_deviation(points),
+            deviation / SAMPLES,
+            tightness / faces,
+            on_faces / SAMPLES,
+            held / SAMPLES,
+            recess / (SAMPLES * noise),
+            recessed / SAMPLES,
+            deeply / SAMPLES,
+        )
         for column in range(len(values)):
             out[column, k] = values[column]
     return out
@@ -120,7 +145,7 @@ def _space(boxes: np.ndarray, nearness: np.ndarray, lens: np.ndarray) -> np.ndar
     out, shares = np.zeros((len(_SPACE_NAMES), len(boxes))), np.empty(4)
     for k in range(len(boxes)):
         for layer in range(_VOXELS):
-            survey(nearness, lens, boxes[k], np.int64(2), (2 * layer + 1) / _VOXELS - 1, np.int64(_VOXELS), shares)
+            survey(nearness, lens, boxes[k], int64(2), (2 * layer + 1) / _VOXELS - 1, int64(_VOXELS), shares)
             out[0, k] += (1 - shares[EMPTY]) / _VOXELS
             out[1, k] += shares[HIDDEN] / _VOXELS
             out[2, k] += shares[UNSEEN] / _VOXELS
@@ -136,16 +161,16 @@ def _contents(boxes: np.ndarray, centre: np.ndarray, kinds: np.ndarray) -> np.nd
         box = boxes[k]
         margin, side = MARGIN_M + MARGIN_PER_DEPTH * box[CENTER, 2], volume(box) ** (1 / 3)
         shell = margin + 2 * _SUPPORT_SHARE * math.sqrt(dot(box[HALF], box[HALF]))
-        held = supported = structure = clutter = deep = around = np.float32(1e-6)
-        inner, outer, wide = np.float32(margin), np.float32(shell), np.float32(margin + 0.25 * side)
+        held = supported = structure = clutter = deep = around = float32(1e-6)
+        inner, outer, wide = float32(margin), float32(shell), float32(margin + 0.25 * side)
         beyond_sides(box, centre, sides)
         for p in range(centre.shape[1]):
             beyond, cells = max(sides[0, p], sides[1, p], sides[2, p]), kinds[0, p]
-            inside = cells * np.float32(beyond < inner)
+            inside = cells * float32(beyond < inner)
             held, structure, clutter = held + inside, structure + inside * kinds[1, p], clutter + inside * kinds[2, p]
-            supported += (cells - inside) * np.float32(beyond < outer)
-            deep += cells * kinds[1, p] * np.float32(beyond < -inner)
-            around += (cells - inside) * (np.float32(1) - kinds[1, p] - kinds[2, p]) * np.float32(beyond < wide)
+            supported += (cells - inside) * float32(beyond < outer)
+            deep += cells * kinds[1, p] * float32(beyond < -inner)
+            around += (cells - inside) * (float32(1) - kinds[1, p] - kinds[2, p]) * float32(beyond < wide)
         values = (supported / held, held, structure / held, clutter / held, held - structure - clutter, deep / held,
                   around / held)  # fmt: skip
         for column in range(len(values)):

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import float32, int32, int64, kernel, uint32
 from ..geometry.boxes import CENTER, HALF, dot, set_bounds, volume
 from ..geometry.planes import complete_frame, depth_noise, normalise, turn
 from ..surfaces.segmentation import Points, Surfaces
@@ -49,9 +49,9 @@ def sample_points(groups: Groups, points: Points, centre: np.ndarray) -> np.ndar
         for patch in inside:
             count = starts[patch + 1] - starts[patch]
             while position < count and i < SAMPLES:
-                at = np.uint32(starts[patch] + int(position))
+                at = uint32(starts[patch] + int(position))
                 for c in range(9):
-                    samples[group, c, np.uint32(i)] = values[at, c]
+                    samples[group, c, uint32(i)] = values[at, c]
                 position, i = position + stride, i + 1
             position -= count
     return samples
@@ -79,10 +79,10 @@ def extent(points: np.ndarray, x: float, y: float, z: float) -> tuple[float, flo
     """The least and greatest coordinate of (3 or more, N) float32 points along a direction."""
     # Integer minima vectorise; float ones do not while NaN keeps its meaning.
     per_metre = 1e5
-    a, b, c = np.float32(x * per_metre), np.float32(y * per_metre), np.float32(z * per_metre)
-    low, high = np.int32(2**31 - 1), np.int32(-(2**31) + 1)
+    a, b, c = float32(x * per_metre), float32(y * per_metre), float32(z * per_metre)
+    low, high = int32(2**31 - 1), int32(-(2**31) + 1)
     for i in range(points.shape[1]):
-        along = np.int32(a * points[0, i] + b * points[1, i] + c * points[2, i])
+        along = int32(a * points[0, i] + b * points[1, i] + c * points[2, i])
         low, high = min(low, along), max(high, along)
     return low / per_metre, high / per_metre
 
@@ -110,9 +110,9 @@ def footprint(box: np.ndarray, points: np.ndarray, yaw: float, slack: float) -> 
 @kernel
 def _choose_yaw(box: np.ndarray, points: np.ndarray, room_say: float) -> None:
     """Turn the box about axis 2 to a small footprint that agrees with the normals, the room and the view."""
-    real, imaginary = np.float32(0), np.float32(0)  # the mean direction of the normals, four times over
-    x0, y0, z0 = np.float32(box[0, 0]), np.float32(box[0, 1]), np.float32(box[0, 2])
-    x1, y1, z1 = np.float32(box[1, 0]), np.float32(box[1, 1]), np.float32(box[1, 2])
+    real, imaginary = float32(0), float32(0)  # the mean direction of the normals, four times over
+    x0, y0, z0 = float32(box[0, 0]), float32(box[0, 1]), float32(box[0, 2])
+    x1, y1, z1 = float32(box[1, 0]), float32(box[1, 1]), float32(box[1, 2])
     for i in range(SAMPLES):
         a = x0 * points[3, i] + y0 * points[4, i] + z0 * points[5, i]
         b = x1 * points[3, i] + y1 * points[4, i] + z1 * points[5, i]
@@ -129,7 +129,7 @@ def _choose_yaw(box: np.ndarray, points: np.ndarray, room_say: float) -> None:
         cost -= room_say * math.cos(4 * yaw) + _VIEW_SAY * math.cos(4 * (yaw - by_view))
         if cost < least:
             best, least = yaw, cost
-    turn(box, np.int64(2), best)
+    turn(box, int64(2), best)
     enclose(box, points)
 
 
@@ -169,7 +169,9 @@ def _shows_two_faces(box: np.ndarray, points: np.ndarray) -> bool:
             facing = box[axis, 0] * points[3, i] + box[axis, 1] * points[4, i] + box[axis, 2] * points[5, i]
             counts[axis] += (abs(facing) > _FACING_COSINE) & (abs(along - near_face) < tolerance)
     total = counts[0] + counts[1] + counts[2]
-    return total > _PLAIN_SHARE * SAMPLES and total - max(counts[0], counts[1], counts[2]) > _SECOND_FACE_SHARE * SAMPLES
+    return (
+        total > _PLAIN_SHARE * SAMPLES and total - max(counts[0], counts[1], counts[2]) > _SECOND_FACE_SHARE * SAMPLES
+    )
 
 
 @kernel

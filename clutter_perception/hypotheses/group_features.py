@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import float32, kernel, uint32, uint64
 from ..features import Table, named, stacked
 from ..geometry.planes import MOMENTS, covariance_along
 from ..surfaces.borders import BEHIND, CONTRAST, CREASE, IN_FRONT, LENGTH
@@ -17,9 +17,9 @@ from .groups import Groups, members
 _AVERAGED = ("structure", "clutter", "depth", "above_floor", "above_support", "wall_distance", "column_above",
              "column_below", "parallel_gap", "share_behind", "alignment", "normal_agreement", "face_normal_agreement",
              "log_face_area", "normal_0", "normal_3", "image_gradient_0", "image_gradient_3", "colour_0", "lightness",
-             "colour_spread", "level", "upright", "slanted")  # fmt: skip
+             "colour_spread", "camera_pitch", "level", "upright", "slanted")  # fmt: skip
 _SHAPE_NAMES = ("cells", "area", "patches", "lowest", "highest", "over_support", "rise", "length", "breadth",
-                "whole_faces", "largest_face")  # fmt: skip
+                "whole_faces", "largest_face", "three_faces", "fourth_face")  # fmt: skip
 _OUTLINE_NAMES = ("outline_same", "outline_in_front", "outline_behind", "outline_crease", "outline_contrast",
                   "outline_structure", "outline_clutter", "outline_open", "outline_strongest", "compactness",
                   "inner_same", "inner_weak", "inner_jumps", "inner_concave", "inner_convex")  # fmt: skip
@@ -44,9 +44,9 @@ def _average(groups: Groups, values: np.ndarray, cells: np.ndarray) -> np.ndarra
         for patch in members(groups, group):
             size += cells[patch]
         for patch in members(groups, group):
-            share = np.float32(cells[patch] / size)
+            share = float32(cells[patch] / size)
             for column in range(values.shape[1]):
-                means[group, column] += share * values[np.uint32(patch), column]
+                means[group, column] += share * values[uint32(patch), column]
     return means.T
 
 
@@ -57,7 +57,7 @@ def _shapes(groups: Groups, patches: Regions, placed: np.ndarray, face: np.ndarr
     cells, sums = patches.cells, patches.sums
     for group in range(len(groups.source)):
         inside, moments = members(groups, group), np.zeros(MOMENTS)
-        area, lowest, highest, over_support, whole, largest = 0.0, np.inf, -np.inf, np.inf, 0.0, 0.0
+        area, lowest, highest, over_support, whole = 0.0, np.inf, -np.inf, np.inf, 0.0
         for p in inside:
             for column in range(MOMENTS):
                 moments[column] += sums[p, column]
@@ -65,14 +65,18 @@ def _shapes(groups: Groups, patches: Regions, placed: np.ndarray, face: np.ndarr
             lowest, highest = min(lowest, placed[1, p] - placed[2, p]), max(highest, placed[1, p] + placed[2, p])
             over_support = min(over_support, placed[3, p] - placed[2, p])
             taken[face[p]] += cells[p]
+        top = np.zeros(4)  # the largest faces: a plain box shows three at most
         for p in inside:
             whole += taken[face[p]] ** 2 / face_cells[face[p]]
-            largest, taken[face[p]] = max(largest, taken[face[p]]), 0
+            size, taken[face[p]] = taken[face[p]], 0
+            for rank in range(4):
+                top[rank], size = max(top[rank], size), min(top[rank], size)
         xx, yy = covariance_along(moments, axes[0], axes[0]), covariance_along(moments, axes[1], axes[1])
         skew = math.hypot((xx - yy) / 2, covariance_along(moments, axes[0], axes[1]))
         values = (moments[0], area, float(len(inside)), lowest, highest, over_support,
                   math.sqrt(abs(covariance_along(moments, axes[2], axes[2]))), math.sqrt(abs((xx + yy) / 2 + skew)),
-                  math.sqrt(abs((xx + yy) / 2 - skew)), whole / moments[0], largest / moments[0])  # fmt: skip
+                  math.sqrt(abs((xx + yy) / 2 - skew)), whole / moments[0], top[0] / moments[0],
+                  (top[0] + top[1] + top[2]) / moments[0], top[3] / moments[0])  # fmt: skip
         for column in range(len(values)):
             out[column, group] = values[column]
     return out
@@ -109,18 +113,16 @@ def _outlines(groups: Groups, patches: Regions, same: np.ndarray, kinds: np.ndar
     out, mark = np.empty((len(_OUTLINE_NAMES), len(groups.source))), np.full(len(patches.cells), -1)
     for group in range(len(groups.source)):
         total = np.zeros((2, 8), np.float32)
-        cells, unbounded, strongest = 0.0, 0.0, np.float32(0)
+        cells, unbounded, strongest = 0.0, 0.0, float32(0)
         for p in members(groups, group):
             mark[p] = group
             cells, unbounded = cells + patches.cells[p], unbounded + patches.sums[p, OPEN_BORDER]
         for p in members(groups, group):
-            for at in range(np.uint64(starts[p]), np.uint64(starts[p + 1])):
-                inner = np.uint32(mark[others[at]] == group)
+            for at in range(uint64(starts[p]), uint64(starts[p + 1])):
+                inner = uint32(mark[others[at]] == group)
                 for column in range(8):
                     total[inner, column] += sums[at, inner, column]
-                strongest = max(
-                    strongest, np.float32(0) if inner else sums[at, 0, 0] / (sums[at, 0, 7] + np.float32(2))
-                )
+                strongest = max(strongest, float32(0) if inner else sums[at, 0, 0] / (sums[at, 0, 7] + float32(2)))
         outline = total[0, 7] + unbounded + 1e-6
         for column in range(7):
             out[column, group] = total[0, column] / outline

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import int64, kernel
 
 SMALLEST_CELLS = 24
 _WEAKEST_LINK = 0.04
@@ -28,7 +28,7 @@ def _average_linkage(
     while live > 0:
         key = 0
         for edge in range(live):  # the bits of a positive float sort as it does, and an integer maximum vectorises
-            key = max(key, np.int64(bits[edge]) << 32 | edge)
+            key = max(key, int64(bits[edge]) << 32 | edge)
         best = key & 0xFFFFFFFF
         strongest = link[best]
         if strongest < _WEAKEST_LINK:

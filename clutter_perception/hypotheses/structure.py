@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import int64, kernel
 from ..geometry.boxes import dot, set_bounds
 from ..geometry.planes import MOMENTS, X, cross, depth_noise, normalise, refine_normal, turn
 from ..surfaces.regions import Regions
@@ -115,7 +115,7 @@ def _bound(frames: np.ndarray, slab: np.ndarray, centre: np.ndarray, points: Poi
                     front, back = min(front, c * b - s * a), max(back, c * b - s * a)
                 if (right - left) * (back - front) < 0.95 * least:
                     best, least = angle, (right - left) * (back - front)
-            turn(box, np.int64(2), best)
+            turn(box, int64(2), best)
         low, high = np.full(3, np.inf), np.full(3, -np.inf)
         for p in own:
             # The noise margin holds the rest, so the face of a table stays where the table is.

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import int64, kernel
 from ..geometry.boxes import CENTER, dot, set_bounds
 from ..geometry.planes import cross, depth_noise, normalise, turn
 from ..hypotheses.fitting import extent, footprint
@@ -12,6 +12,7 @@ from ..hypotheses.fitting import extent, footprint
 UPRIGHT_COSINE = 0.999
 _LEAST_FACE_POINTS = 15
 _PLAIN_SHARE = 0.8  # of a plain box's points lie on its faces
+_SHOWN_SHARE = 0.05  # of the points, for a face to count as shown
 _YAW_SEARCH_DEGREES = (4.0, 4.0, 2.0, 1.0, 0.5, 0.25)
 _BINS = 256
 
@@ -64,8 +65,8 @@ def _face_sums(
 
 
 @kernel
-def fit_faces(box: np.ndarray, points: np.ndarray, plane: np.ndarray, upright: bool) -> bool:
-    """Turn and size the box to the points. Returns whether they lie on its faces, as a plain box's do."""
+def fit_faces(box: np.ndarray, points: np.ndarray, plane: np.ndarray, upright: bool) -> int:
+    """Turn and size the box to the points. Returns how many faces show if they lie on them, as a plain box's do."""
     if upright and dot(plane, box[2]) > UPRIGHT_COSINE:
         for c in range(3):
             box[2, c] = plane[c]
@@ -78,7 +79,7 @@ def fit_faces(box: np.ndarray, points: np.ndarray, plane: np.ndarray, upright: b
         for yaw in (-math.radians(degrees), math.radians(degrees)):
             area = footprint(box, points, yaw, 4 * noise)
             best, least = (yaw, area) if area < least else (best, least)
-        turn(box, np.int64(2), best)
+        turn(box, int64(2), best)
     low, high, faces, flat = np.empty(3), np.empty(3), np.empty(3), np.empty_like(points)
     for axis in range(3):
         low[axis], high[axis] = _edges(points, box[axis])
@@ -89,17 +90,18 @@ def fit_faces(box: np.ndarray, points: np.ndarray, plane: np.ndarray, upright: b
         sums, count = _face_sums(turned, points, faces, noise_levels * noise, flat)
         _settle_faces(turned, sums, faces, noise, upright)
     if count < _PLAIN_SHARE * points.shape[1]:
-        return False
-    flat = flat[:, :count].copy()
+        return 0
+    flat, shown = flat[:, :count].copy(), 0
     for axis in range(3):
         low[axis], high[axis] = _edges(flat, turned[axis])
         if sums[axis, 3, 3] >= _LEAST_FACE_POINTS:
             low[axis], high[axis] = (faces[axis], high[axis]) if faces[axis] > 0 else (low[axis], faces[axis])
+        shown += sums[axis, 3, 3] > _SHOWN_SHARE * count
         high[axis] = max(high[axis], low[axis] + 1e-3)
         for c in range(3):
             box[axis, c] = turned[axis, c]
     set_bounds(box, low, high)
-    return True
+    return shown
 
 
 @kernel

@@ -7,6 +7,8 @@ import numpy as np
 
 from .trees import Ensemble
 
+WEIGHT_NAMES = ("cuboid", "mdl", "obstruction", "intersection", "appearance", "smoothness", "occlusion")
+
 
 @dataclass(frozen=True, eq=False)
 class Model:

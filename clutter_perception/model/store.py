@@ -9,9 +9,8 @@ from typing import IO
 
 import numpy as np
 
-from ..crf.problem import WEIGHT_NAMES
 from ..errors import ClutterError
-from .model import ENSEMBLES, OUTPUTS, Model
+from .model import ENSEMBLES, OUTPUTS, WEIGHT_NAMES, Model
 from .trees import Ensemble
 
 BUNDLED = Path(__file__).with_name("bundled.npz")

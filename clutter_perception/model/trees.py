@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from ..compiled import kernel
+from ..compiled import kernel, uint32
 from ..errors import ClutterError
 from ..features import Table, stacked
 
@@ -39,10 +39,10 @@ class Ensemble:
 @kernel
 def _walk(feature: np.ndarray, threshold: np.ndarray, leaf: np.ndarray, columns: np.ndarray) -> np.ndarray:
     outputs, trees, width = leaf.shape
-    rows = np.uint32(columns.shape[1])
+    rows = uint32(columns.shape[1])
     values = columns.ravel()
     sums = np.zeros((outputs, columns.shape[1]), np.float32)
-    # Unsigned indices spare numba its wrap-around checks, and rows innermost keep the walk free of branches.
+    # Rows innermost keep the walk free of branches.
     node, start = np.empty(rows, np.uint32), np.empty(width, np.uint32)
     for output in range(outputs):
         total = sums[output]
@@ -51,13 +51,13 @@ def _walk(feature: np.ndarray, threshold: np.ndarray, leaf: np.ndarray, columns:
             for n in range(width):
                 start[n] = feature[output, tree, n] * rows
             for row in range(rows):
-                node[row] = 2 + (values[start[1] + np.uint32(row)] > limit[1])
+                node[row] = 2 + (values[start[1] + uint32(row)] > limit[1])
             reached = 2
             while reached < width:
                 for row in range(rows):
                     n = node[row]
-                    node[row] = n + n + np.uint32(values[start[n] + np.uint32(row)] > limit[n])
+                    node[row] = n + n + uint32(values[start[n] + uint32(row)] > limit[n])
                 reached *= 2
             for row in range(rows):
-                total[row] += value[node[row] - np.uint32(width)]
+                total[row] += value[node[row] - uint32(width)]
     return sums

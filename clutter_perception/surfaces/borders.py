@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import float32, int64, kernel, uint32
 from .descriptors import OPEN_BORDER
 from .slic import is_jump
 
@@ -12,7 +12,7 @@ LENGTH, IN_FRONT, BEHIND, STEP, CREASE, CONTRAST, GAP = range(7)
 BORDER_SUMS = 7
 
 _WIDEST_GAP_CELLS = 8  # regions touch across a narrower hole, such as a projector's shadow
-_LARGEST_STEP_SHARE, _SHARPEST_CREASE_SHARE = np.float32(0.1), np.float32(0.03)
+_LARGEST_STEP_SHARE, _SHARPEST_CREASE_SHARE = float32(0.1), float32(0.03)
 _MOST_NEIGHBOURS = 8  # on average: a planar graph has under 3, and bridged holes add a few
 
 
@@ -38,7 +38,7 @@ def _crossings(labels: np.ndarray, sums: np.ndarray) -> np.ndarray:
             last, held = -_WIDEST_GAP_CELLS - 2, -1
             for i in range(length):
                 cell = line * stride + i * step
-                label = flat[np.uint32(cell)]
+                label = flat[uint32(cell)]
                 if label < 0:
                     continue
                 if i - last > _WIDEST_GAP_CELLS + 1:
@@ -64,23 +64,23 @@ def trace_borders(labels: np.ndarray, nearness: np.ndarray, lab: np.ndarray,
     latest, earlier, count = np.full(len(sums), -1), np.empty(room, np.int64), 0
     crossings = _crossings(labels, sums)
     for i in range(len(crossings)):
-        p, q, step = np.uint32(crossings[i, 0]), np.uint32(crossings[i, 1]), crossings[i, 2]
-        a, b = np.int64(flat[p]), np.int64(flat[q])
+        p, q, step = uint32(crossings[i, 0]), uint32(crossings[i, 1]), crossings[i, 2]
+        a, b = int64(flat[p]), int64(flat[q])
         edge = _edge(min(a, b), max(a, b), latest, earlier, pairs, count)
         count += edge == count
-        before, after = near[np.uint32(max(p - 2 * step, 0))], near[np.uint32(min(q + 2 * step, len(near) - 1))]
-        arriving = near[p] - before if before > 0 else np.float32(0)
-        leaving = after - near[q] if after > 0 else np.float32(0)
-        scale, jump = np.float32(1) / max(near[p], near[q]), is_jump(near[p], near[q])
-        unexplained = abs(near[q] - near[p] - np.float32(0.25) * (arriving + leaving)) * scale
+        before, after = near[uint32(max(p - 2 * step, 0))], near[uint32(min(q + 2 * step, len(near) - 1))]
+        arriving = near[p] - before if before > 0 else float32(0)
+        leaving = after - near[q] if after > 0 else float32(0)
+        scale, jump = float32(1) / max(near[p], near[q]), is_jump(near[p], near[q])
+        unexplained = abs(near[q] - near[p] - float32(0.25) * (arriving + leaving)) * scale
         crease = min(max((leaving - arriving) * scale, -_SHARPEST_CREASE_SHARE), _SHARPEST_CREASE_SHARE)
         first_is_nearer = (near[p] > near[q]) == (a < b)
-        at = np.uint32(edge)
+        at = uint32(edge)
         borders[at, LENGTH] += 1
         borders[at, IN_FRONT] += jump & first_is_nearer
         borders[at, BEHIND] += jump & (not first_is_nearer)
         borders[at, STEP] += min(unexplained, _LARGEST_STEP_SHARE)
-        borders[at, CREASE] += np.float32(0) if jump else crease  # positive is concave
+        borders[at, CREASE] += float32(0) if jump else crease  # positive is concave
         borders[at, CONTRAST] += (
             abs(colour[0, p] - colour[0, q]) + abs(colour[1, p] - colour[1, q]) + abs(colour[2, p] - colour[2, q])
         )

@@ -22,7 +22,9 @@ _BORDER_CELLS = 8.0  # a bridge counts as a border of this length
 
 
 def bridged(patches: Regions, face: np.ndarray, faces: Regions, grid: Grid) -> Regions:
-    large = np.argsort(-faces.cells, kind="stable")[: min(np.count_nonzero(faces.cells >= _SMALLEST_CELLS), _MOST_FACES)]
+    large = np.argsort(-faces.cells, kind="stable")[
+        : min(np.count_nonzero(faces.cells >= _SMALLEST_CELLS), _MOST_FACES)
+    ]
     pairs, gaps = _find(patches.centre, face, faces, large, grid.nearness, grid.lens)
     borders = np.zeros((len(pairs), BORDER_SUMS))
     borders[:, LENGTH], borders[:, GAP] = _BORDER_CELLS, _BORDER_CELLS * gaps

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import float32, kernel, uint32, uint64
 from ..geometry.planes import COUNT, MOMENTS, XX, XY, XZ, YY, YZ, ZZ, X, Y, Z
 from .grid import CX, CY, FX, FY
 
@@ -17,11 +17,11 @@ SUMS = HISTOGRAMS + len(CUE_NAMES)
 
 _CUE_COUNT = len(CUES)
 # Where each cue passes from one bin to the next.
-_LIGHTNESS_STEPS = (np.float32(5), np.float32(14), np.float32(40))
-_DEPTH_STEP_SHARES = (np.float32(0.008), np.float32(0.025), np.float32(0.08))
-_CHROMAS = (np.float32(6), np.float32(16), np.float32(36))
-_NORMAL_CHANGES = (np.float32(0.25), np.float32(0.6), np.float32(1.3))
-_LBP_CONTRAST, _SIMILAR_LIGHTNESS, _NEUTRAL = np.float32(4), np.float32(8), np.float32(128)
+_LIGHTNESS_STEPS = (float32(5), float32(14), float32(40))
+_DEPTH_STEP_SHARES = (float32(0.008), float32(0.025), float32(0.08))
+_CHROMAS = (float32(6), float32(16), float32(36))
+_NORMAL_CHANGES = (float32(0.25), float32(0.6), float32(1.3))
+_LBP_CONTRAST, _SIMILAR_LIGHTNESS, _NEUTRAL = float32(4), float32(8), float32(128)
 _SIMILARITY_CELLS = 3
 
 
@@ -33,14 +33,14 @@ def _bin(value: float, limits: tuple[float, float, float]) -> int:
 @kernel
 def _embed(nearness: np.ndarray, lab: np.ndarray, normals: np.ndarray) -> np.ndarray:
     """(6, h * w) bin of each cue at each cell. Loops over the flat image vectorise."""
-    w, cells = np.uint64(nearness.shape[1]), np.uint64(nearness.size)
+    w, cells = uint64(nearness.shape[1]), uint64(nearness.size)
     near, colour, normal = nearness.ravel(), lab.reshape(3, -1), normals.reshape(3, -1)
-    light, one, reach = colour[0], np.uint64(1), np.uint64(_SIMILARITY_CELLS)
+    light, one, reach = colour[0], uint64(1), uint64(_SIMILARITY_CELLS)
     bins = np.zeros((_CUE_COUNT, nearness.size), np.uint8)
     first = reach * w
     inner = cells - first - first
     for k in range(inner):
-        i = first + np.uint64(k)
+        i = first + uint64(k)
         here = light[i]
         bins[0, i] = _bin(abs(light[i + one] - light[i - one]) + abs(light[i + w] - light[i - w]), _LIGHTNESS_STEPS)
         bright = here + _LBP_CONTRAST
@@ -54,14 +54,14 @@ def _embed(nearness: np.ndarray, lab: np.ndarray, normals: np.ndarray) -> np.nda
         )
         bins[5, i] = min(unlike, _BINS - 1)
     for k in range(inner):
-        i = first + np.uint64(k)
-        across = abs(near[i + one] - near[i - one]) if min(near[i + one], near[i - one]) > 0 else np.float32(0)
-        down = abs(near[i + w] - near[i - w]) if min(near[i + w], near[i - w]) > 0 else np.float32(0)
-        bins[1, i] = _bin((across + down) / (near[i] + np.float32(1e-6)), _DEPTH_STEP_SHARES)
+        i = first + uint64(k)
+        across = abs(near[i + one] - near[i - one]) if min(near[i + one], near[i - one]) > 0 else float32(0)
+        down = abs(near[i + w] - near[i - w]) if min(near[i + w], near[i - w]) > 0 else float32(0)
+        bins[1, i] = _bin((across + down) / (near[i] + float32(1e-6)), _DEPTH_STEP_SHARES)
         bins[2, i] = _bin(abs(colour[1, i] - _NEUTRAL) + abs(colour[2, i] - _NEUTRAL), _CHROMAS)
     for k in range(inner):
-        i = first + np.uint64(k)
-        change = np.float32(0)
+        i = first + uint64(k)
+        change = float32(0)
         for c in range(3):
             change += abs(normal[c, i + one] - normal[c, i - one]) + abs(normal[c, i + w] - normal[c, i - w])
         bins[3, i] = _bin(change, _NORMAL_CHANGES)
@@ -80,20 +80,20 @@ def describe(labels: np.ndarray, count: int, nearness: np.ndarray, lens: np.ndar
         for u in range(w):
             if labels[v, u] < 0:
                 continue
-            label = np.uint32(labels[v, u])
+            label = uint32(labels[v, u])
             z = 1.0 / nearness[v, u]
             x, y = (u - cx) * per_column * z, (v - cy) * per_row * z
             for column, value in ((COUNT, 1.0), (X, x), (Y, y), (Z, z), (XX, x * x), (XY, x * y), (XZ, x * z),
                                   (YY, y * y), (YZ, y * z), (ZZ, z * z)):  # fmt: skip
                 sums[label, column] += value
-            squared = np.float32(0)
+            squared = float32(0)
             for c in range(3):
                 sums[label, NORMAL + c] += normals[c, v, u]
                 sums[label, LAB + c] += lab[c, v, u]
                 squared += lab[c, v, u] ** 2
             sums[label, LAB_SQUARED] += squared
             for cue in range(_CUE_COUNT):
-                histograms[label, np.uint32(cue * _BINS + bins[cue, np.uint32(v * w + u)])] += 1
+                histograms[label, uint32(cue * _BINS + bins[cue, uint32(v * w + u)])] += 1
     for label in range(count):
         for column in range(_CUE_COUNT * _BINS):
             sums[label, HISTOGRAMS + column] = histograms[label, column]

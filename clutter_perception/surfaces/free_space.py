@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import kernel, uint32
 from ..geometry.boxes import point_at
 from ..geometry.planes import depth_noise
 from .grid import CX, CY, FX, FY
@@ -17,7 +17,7 @@ def sight(nearness: np.ndarray, lens: np.ndarray, x: float, y: float, z: float, 
     per_depth = 1 / max(z, _NEAREST_M)
     u, v = lens[FX] * x * per_depth + lens[CX] + 0.5, lens[FY] * y * per_depth + lens[CY] + 0.5
     in_view = (z > _NEAREST_M) & (u >= 0) & (u < nearness.shape[1]) & (v >= 0) & (v < nearness.shape[0])
-    near = nearness[np.uint32(v if in_view else 0.0), np.uint32(u if in_view else 0.0)]
+    near = nearness[uint32(v if in_view else 0.0), uint32(u if in_view else 0.0)]
     state = (near * (z + tolerance) > 1) + (near * (z - tolerance) > 1)
     return state if in_view & (near > 0) else UNSEEN
 
@@ -37,4 +37,4 @@ def survey(nearness: np.ndarray, lens: np.ndarray, box: np.ndarray, axis: int, l
             s, t = (2 * i + 1) / steps - 1, (2 * j + 1) / steps - 1
             a, b, c = (level, s, t) if axis == 0 else (s, level, t) if axis == 1 else (s, t, level)
             x, y, z = point_at(box, a, b, c)
-            shares[np.uint32(sight(nearness, lens, x, y, z, tolerance))] += 1 / (steps * steps)
+            shares[uint32(sight(nearness, lens, x, y, z, tolerance))] += 1 / (steps * steps)

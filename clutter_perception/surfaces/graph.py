@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import float32, kernel, uint32
 
 
 @kernel
@@ -86,12 +86,12 @@ def diffuse(values: np.ndarray, mass: np.ndarray, pairs: np.ndarray, conductance
     width = values.shape[1]
     for _ in range(steps):
         for node in range(len(mass)):
-            own = np.float32(mass[node]) / weight[node]
+            own = float32(mass[node]) / weight[node]
             for column in range(width):
                 following[node, column] = own * current[node, column]
         for edge in range(len(pairs)):
-            a, b = np.uint32(pairs[edge, 0]), np.uint32(pairs[edge, 1])
-            to_a, to_b = np.float32(conductance[edge]) / weight[a], np.float32(conductance[edge]) / weight[b]
+            a, b = uint32(pairs[edge, 0]), uint32(pairs[edge, 1])
+            to_a, to_b = float32(conductance[edge]) / weight[a], float32(conductance[edge]) / weight[b]
             for column in range(width):
                 following[a, column] += to_a * current[b, column]
                 following[b, column] += to_b * current[a, column]

@@ -1,13 +1,13 @@
 """The working grid: every frame is resampled to an ideal pinhole image of about the same number of cells."""
 
 import math
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import float32, int32, kernel, uint32
 from ..geometry.camera import Camera
 
 CELLS = 256 * 192
@@ -17,8 +17,7 @@ _WIDEST_RAY = 2.0  # tangent of the half angle of view that the grid of a distor
 _SAME_SURFACE = 0.02  # pixels whose depths differ by a larger share are not blended
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
+class Grid(NamedTuple):
     lens: np.ndarray  # fx, fy, cx, cy in cells
     nearness: np.ndarray  # (h, w) float32 inverse depth, 0 for no reading: planes and sensor noise are linear in it
     columns: np.ndarray  # (h, w) float32: where each cell lies in the input
@@ -30,7 +29,7 @@ def resample(rgb: np.ndarray, metres: np.ndarray, camera: Camera, near: float, f
     lens, columns, rows = _layout(camera, *metres.shape)
     colour = cv2.cvtColor(cv2.remap(rgb, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE),
                           cv2.COLOR_RGB2Lab)  # fmt: skip
-    nearness = _sample_nearness(metres, columns, rows, np.float32(near), np.float32(far))
+    nearness = _sample_nearness(metres, columns, rows, float32(near), float32(far))
     return Grid(lens, nearness, columns, rows), np.array(cv2.split(colour), np.float32)
 
 
@@ -60,14 +59,14 @@ def _sample_nearness(metres: np.ndarray, columns: np.ndarray, rows: np.ndarray, 
     h, w = columns.shape
     nearness, depths, weights = np.empty((h, w), np.float32), np.empty((4, w), np.float32), np.empty((4, w), np.float32)
     pixels, corner = metres.ravel(), np.empty(w, np.uint32)
-    right, below = np.uint32(width > 1), np.uint32(width * (height > 1))
-    zero, one, least = np.float32(0), np.float32(1), np.float32(1e-3)
+    right, below = uint32(width > 1), uint32(width * (height > 1))
+    zero, one, least = float32(0), float32(1), float32(1e-3)
     for v in range(h):  # three loops, so that the first and the last vectorise
         for u in range(w):
             x, y = columns[v, u], rows[v, u]
-            inside = np.float32((x > -one) & (x < width) & (y > -one) & (y < height))
-            left, top = max(min(np.int32(x), width - 2), 0), max(min(np.int32(y), height - 2), 0)
-            s, t = min(max(x - np.float32(left), zero), one), min(max(y - np.float32(top), zero), one)
+            inside = float32((x > -one) & (x < width) & (y > -one) & (y < height))
+            left, top = max(min(int32(x), width - 2), 0), max(min(int32(y), height - 2), 0)
+            s, t = min(max(x - float32(left), zero), one), min(max(y - float32(top), zero), one)
             corner[u] = top * width + left
             weights[0, u], weights[1, u] = inside * ((one - s) * (one - t) + least), inside * (s * (one - t) + least)
             weights[2, u], weights[3, u] = inside * ((one - s) * t + least), inside * (s * t + least)
@@ -83,7 +82,7 @@ def _sample_nearness(metres: np.ndarray, columns: np.ndarray, rows: np.ndarray, 
                 anchor, heaviest = z if better else anchor, share if better else heaviest
             for i in range(4):
                 z, share = depths[i, u], weights[i, u]
-                share *= np.float32(abs(z - anchor) <= np.float32(_SAME_SURFACE) * anchor)
+                share *= float32(abs(z - anchor) <= float32(_SAME_SURFACE) * anchor)
                 total, weight = total + share * z, weight + share
             nearness[v, u] = weight / total if anchor > zero else zero
     return nearness

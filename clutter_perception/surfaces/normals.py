@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import float32, int64, kernel
 from .grid import CX, CY, FX, FY
 
 # Inverse depth bends by less than this, per metre plus a share of itself, within a smooth surface.
-_BEND_PER_M, _BEND_SHARE = np.float32(0.004), np.float32(0.005)
-_ZERO, _HALF, _ONE, _TWO = np.float32(0), np.float32(0.5), np.float32(1), np.float32(2)
+_BEND_PER_M, _BEND_SHARE = float32(0.004), float32(0.005)
+_ZERO, _HALF, _ONE, _TWO = float32(0), float32(0.5), float32(1), float32(2)
 
 
 @kernel
@@ -46,16 +46,16 @@ def _slope(values: np.ndarray, step: int) -> np.ndarray:
 def estimate_normals(nearness: np.ndarray, lens: np.ndarray) -> np.ndarray:
     """(3, h, w) float32 unit normals that face the camera."""
     h, w = nearness.shape
-    smooth = _smooth(_smooth(nearness.ravel(), np.int64(1)), w)
-    along, down = _slope(smooth, np.int64(1)), _slope(smooth, w)
+    smooth = _smooth(_smooth(nearness.ravel(), int64(1)), w)
+    along, down = _slope(smooth, int64(1)), _slope(smooth, w)
     normals = np.empty((3, h, w), np.float32)
-    fx, fy, cx, cy = np.float32(lens[FX]), np.float32(lens[FY]), np.float32(lens[CX]), np.float32(lens[CY])
+    fx, fy, cx, cy = float32(lens[FX]), float32(lens[FY]), float32(lens[CX]), float32(lens[CY])
     for v in range(h):
         row, du, dv = smooth[v * w : (v + 1) * w], along[v * w : (v + 1) * w], down[v * w : (v + 1) * w]
         nx, ny, nz = normals[0, v], normals[1, v], normals[2, v]
         for u in range(w):
             a, b = du[u] * fx, dv[u] * fy
-            c = row[u] - du[u] * (np.float32(u) - cx) - dv[u] * (np.float32(v) - cy)
-            scale = -_ONE / np.sqrt(a * a + b * b + c * c + np.float32(1e-12))
+            c = row[u] - du[u] * (float32(u) - cx) - dv[u] * (float32(v) - cy)
+            scale = -_ONE / np.sqrt(a * a + b * b + c * c + float32(1e-12))
             nx[u], ny[u], nz[u] = a * scale, b * scale, c * scale
     return normals

@@ -45,6 +45,7 @@ def describe_patches(surfaces: Surfaces, room: Room) -> Table:
         "surface_area": np.bincount(surfaces.surface, table["area"])[surfaces.surface],
         "unlike_face": np.abs(patches.colour - faces.colour[face]).sum(axis=1),
         "lightness_in_scene": table["lightness"] - patches.cells @ table["lightness"] / patches.cells.sum(),
+        "camera_pitch": np.full(len(depth), -room.axes[2, 2]),
         "depth_in_scene": depth / depth.max(),
         "scene_depth": np.full(len(depth), patches.cells.sum() / (patches.cells @ (1 / depth))),
     }

@@ -21,7 +21,9 @@ _COLUMN_NAMES = ("column_above", "column_below", "column_points", "wide_column_a
 def placement(surfaces: Surfaces, room: Room) -> Table:
     patches = surfaces.patches
     column_m = _COLUMN_SHARE_OF_DEPTH * float(patches.cells @ patches.centre[:, 2] / patches.cells.sum())
-    planes = _among_planes(patches.centre, patches.normal, surfaces.faces, room.large, room.axes, room.floor, room.supports)
+    planes = _among_planes(
+        patches.centre, patches.normal, surfaces.faces, room.large, room.axes, room.floor, room.supports
+    )
     columns = _in_columns(patches.centre, surfaces.points, room.axes, column_m)
     return named(_PLANE_NAMES, planes) | named(_COLUMN_NAMES, columns)
 

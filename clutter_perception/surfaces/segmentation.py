@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import kernel, uint32
 from .borders import trace_borders
 from .bridges import bridged
 from .descriptors import describe
@@ -80,7 +80,7 @@ def _sample_points(labels: np.ndarray, count: int, nearness: np.ndarray, lens: n
     values, filled = np.empty((n, 9), np.float32), starts.copy()
     for i in range(n):
         v, u = kept[i, 0], kept[i, 1]
-        at, z = np.uint32(filled[labels[v, u]]), 1 / nearness[v, u]
+        at, z = uint32(filled[labels[v, u]]), 1 / nearness[v, u]
         filled[labels[v, u]] += 1
         values[at, 0], values[at, 1], values[at, 2] = (u - lens[CX]) / lens[FX] * z, (v - lens[CY]) / lens[FY] * z, z
         for c in range(3):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import float32, int64, kernel, uint32, uint64
 from .graph import root
 
 STEP_CELLS = 6
@@ -12,7 +12,7 @@ _LIGHTNESS, _CHROMA, _NORMAL, _NEARNESS_SHARE, _POSITION_CELLS = 28.0, 10.0, 0.3
 _CHANNELS = 9  # L, a, b, the normal's three, depth, column, row
 _SMALLEST_CELLS = 6
 _MOST_SUPERPIXELS = 2400  # bounds all later work on frames of noise
-_JUMP_PER_M, _JUMP_SHARE = np.float32(0.004), np.float32(0.03)
+_JUMP_PER_M, _JUMP_SHARE = float32(0.004), float32(0.03)
 
 
 @kernel
@@ -25,9 +25,9 @@ def superpixels(nearness: np.ndarray, lab: np.ndarray, normals: np.ndarray) -> t
     """(h, w) int32 superpixel of each cell, -1 without a reading, and how many there are."""
     channels = np.empty((_CHANNELS - 2, *nearness.shape), np.float32)
     np.multiply(lab, np.array([1 / _LIGHTNESS, 1 / _CHROMA, 1 / _CHROMA], np.float32)[:, None, None], out=channels[:3])
-    np.multiply(normals, np.float32(1 / _NORMAL), out=channels[3:6])
+    np.multiply(normals, float32(1 / _NORMAL), out=channels[3:6])
     # The offset makes far steps count for less, as they are noisier.
-    np.multiply(np.log(nearness + np.float32(0.1)), np.float32(1 / _NEARNESS_SHARE), out=channels[6])
+    np.multiply(np.log(nearness + float32(0.1)), float32(1 / _NEARNESS_SHARE), out=channels[6])
     return _connect(_cluster(channels, nearness), nearness)
 
 
@@ -51,12 +51,12 @@ def _centres(channels: np.ndarray, nearness: np.ndarray, labels: np.ndarray, cou
     for v in range(0, labels.shape[0], 2):
         for u in range(v // 2 % 2, labels.shape[1], 2):
             if nearness[v, u] > 0:
-                label, row, column = np.uint32(labels[v, u]), np.uint32(v), np.uint32(u)
+                label, row, column = uint32(labels[v, u]), uint32(v), uint32(u)
                 for c in range(_CHANNELS - 2):
                     sums[label, c] += channels[c, row, column]
-                sums[label, 7] += np.float32(u / _POSITION_CELLS)
-                sums[label, 8] += np.float32(v / _POSITION_CELLS)
-                sums[label, 9] += np.float32(1)
+                sums[label, 7] += float32(u / _POSITION_CELLS)
+                sums[label, 8] += float32(v / _POSITION_CELLS)
+                sums[label, 9] += float32(1)
     for label in range(count):
         for c in range(_CHANNELS):
             sums[label, c] = sums[label, c] / sums[label, 9] if sums[label, 9] > 0 else 1e4
@@ -70,22 +70,22 @@ def _assign(channels: np.ndarray, centres: np.ndarray, across: int, labels: np.n
     down, half = len(centres) // across, STEP_CELLS // 2
     spread = np.empty((_CHANNELS, w + 3 * STEP_CELLS), np.float32)
     ids = np.empty(w + 3 * STEP_CELLS, np.int32)
-    least = np.full((h, w), np.float32(1e30), np.float32)
-    unit = np.float32(1 / _POSITION_CELLS)
+    least = np.full((h, w), float32(1e30), np.float32)
+    unit = float32(1 / _POSITION_CELLS)
     for band in range(down):
         for slot in range(across + 2):
             label = band * across + min(max(slot - 1, 0), across - 1)
             for i in range(STEP_CELLS):
-                at = np.uint32(slot * STEP_CELLS + i)
+                at = uint32(slot * STEP_CELLS + i)
                 ids[at] = label
                 for c in range(_CHANNELS):
-                    spread[c, at] = centres[np.uint32(label), c]
+                    spread[c, at] = centres[uint32(label), c]
         for v in range(max(band * STEP_CELLS - half, 0), min((band + 1) * STEP_CELLS + half, h)):
-            for shift in (np.uint64(half), np.uint64(half + STEP_CELLS)):
-                row = np.uint64(v)
-                for u in range(np.uint64(w)):
-                    at = np.uint64(u) + shift
-                    distance = (np.float32(u) * unit - spread[7, at]) ** 2 + (np.float32(v) * unit - spread[8, at]) ** 2
+            for shift in (uint64(half), uint64(half + STEP_CELLS)):
+                row = uint64(v)
+                for u in range(uint64(w)):
+                    at = uint64(u) + shift
+                    distance = (float32(u) * unit - spread[7, at]) ** 2 + (float32(v) * unit - spread[8, at]) ** 2
                     for c in range(_CHANNELS - 2):
                         distance += (channels[c, row, u] - spread[c, at]) ** 2
                     old, held, offered = least[row, u], labels[row, u], ids[at]
@@ -115,7 +115,7 @@ def _pieces(clusters: np.ndarray, nearness: np.ndarray) -> tuple[np.ndarray, np.
             if v > 0:
                 above = runs[v - 1, u]
                 if (above != linked) & (clusters[v - 1, u] == cluster) and not is_jump(near, nearness[v - 1, u]):
-                    a, b = root(parent, np.int64(above)), root(parent, run)
+                    a, b = root(parent, int64(above)), root(parent, run)
                     parent[max(a, b)], linked = min(a, b), above
     for run in range(1, count):
         if parent[run] != run:
@@ -141,7 +141,7 @@ def _connect(clusters: np.ndarray, nearness: np.ndarray) -> tuple[np.ndarray, in
     labels, loose, waiting = np.empty((h, w), np.int32), np.empty(h * w, np.int32), 0
     for v in range(h):
         for u in range(w):
-            labels[v, u] = number[np.uint32(runs[v, u])]
+            labels[v, u] = number[uint32(runs[v, u])]
             loose[waiting] = v * w + u
             waiting += (labels[v, u] < 0) & (runs[v, u] > 0)
     flat, near = labels.ravel(), nearness.ravel()
@@ -150,7 +150,7 @@ def _connect(clusters: np.ndarray, nearness: np.ndarray) -> tuple[np.ndarray, in
             cell = loose[waiting - 1 - i if sweep == 1 else i]
             if flat[cell] >= 0:
                 continue
-            closest = np.float32(1e30)
+            closest = float32(1e30)
             for other in (cell - 1, cell + 1, cell - w, cell + w):
                 if 0 <= other < h * w and flat[other] >= 0:
                     step = abs(near[other] - near[cell])

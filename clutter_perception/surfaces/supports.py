@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ..compiled import kernel
-from ..geometry.boxes import dot
-from ..geometry.planes import covariance_along
+from ..geometry.boxes import CENTER, HALF, dot
+from ..geometry.planes import covariance_along, depth_noise
 from .regions import Regions
 
 # A support is a row: its normal, these columns, and then its outline's bounds along four directions.
@@ -15,11 +15,14 @@ _DIRECTIONS = 4
 _LEVEL_COSINE = 0.94
 _SMALLEST_CELLS = 40
 _REACH_SIGMAS = 2.0  # a uniform patch ends 1.73 standard deviations from its centre
+_CLEAR_SHARE = 0.5  # of half a box's height
 _OVERHANG_PER_DEPTH = 0.03
 
 
 @kernel
-def find_supports(patches: Regions, face: np.ndarray, faces: Regions, large: np.ndarray, axes: np.ndarray) -> np.ndarray:
+def find_supports(
+    patches: Regions, face: np.ndarray, faces: Regions, large: np.ndarray, axes: np.ndarray
+) -> np.ndarray:
     """The level ones of the `large` faces, in that order."""
     found, row_of, count = np.full((len(large), _BOUNDS + 2 * _DIRECTIONS), -np.inf), np.full(len(faces.cells), -1), 0
     for index in large:
@@ -31,7 +34,9 @@ def find_supports(patches: Regions, face: np.ndarray, faces: Regions, large: np.
     direction = np.empty(3)
     for d in range(_DIRECTIONS):
         for c in range(3):
-            direction[c] = math.cos(d * math.pi / _DIRECTIONS) * axes[0, c] + math.sin(d * math.pi / _DIRECTIONS) * axes[1, c]
+            direction[c] = (
+                math.cos(d * math.pi / _DIRECTIONS) * axes[0, c] + math.sin(d * math.pi / _DIRECTIONS) * axes[1, c]
+            )
         for p in range(len(face)):
             if row_of[face[p]] >= 0:
                 row, along = found[row_of[face[p]], _BOUNDS + 2 * d :], dot(patches.centre[p], direction)
@@ -54,3 +59,9 @@ def support_below(supports: np.ndarray, axes: np.ndarray, point: np.ndarray, cle
         if within and clearance < height < least - 0.005:  # of two pieces of one plane, the larger is more exact
             best, least = i, height
     return best, least
+
+
+@kernel
+def support_of(supports: np.ndarray, axes: np.ndarray, box: np.ndarray) -> tuple[int, float]:
+    """`support_below` a box's centre, and clear of the box's own top."""
+    return support_below(supports, axes, box[CENTER], max(_CLEAR_SHARE * box[HALF, 2], 2 * depth_noise(box[CENTER, 2])))

@@ -31,14 +31,14 @@ def _windowed(frame: Frame, rows: slice, columns: slice) -> Frame:
 
 def _mirrored(frame: Frame) -> Frame:
     def flip(cuboid: Cuboid) -> Cuboid:
-        (x, y, z, w), center = cuboid.orientation, tuple((cuboid.center * _MIRROR).tolist())
+        (x, y, z, w), center = cuboid.orientation, tuple((_MIRROR * cuboid.center).tolist())
         return replace(cuboid, center=center, orientation=(x, -y, -z, w))
 
     return replace(
         _windowed(frame, slice(None), slice(None, None, -1)),
         camera=replace(frame.camera, cx=frame.depth.shape[1] - 1 - frame.camera.cx),
         cuboids=frame.cuboids and [flip(cuboid) for cuboid in frame.cuboids],
-        up=frame.up and tuple((frame.up * _MIRROR).tolist()),
+        up=frame.up and tuple((_MIRROR * frame.up).tolist()),
     )
 
 

@@ -5,16 +5,16 @@ import numpy as np
 from ..config import Config
 from ..crf.inference import Solver
 from ..crf.potentials import CELLS_PER_UNIT, EVEN_CLUTTER, build_crf
-from ..evaluation.tally import MATCH_IOU
 from ..frame import CLUTTER, OBJECT, STRUCTURE
+from ..geometry.overlap import MATCH_IOU
 from ..hypotheses.context import classify, describe_context
 from ..hypotheses.structure import propose_slabs
 from .lessons import Rows, Trees, box_overlaps, true_merit
 from .samples import Sample
 from .ssvm import Example
 
-_EVEN_OVERLAP = 0.14  # a cuboid of more merit is better kept than left out
-_REGION_LOSS = 0.25  # per unit of mislabelled area, against a cuboid's overlap
+_EVEN_OVERLAP = 0.18  # a cuboid of more merit is better kept than left out
+_REGION_LOSS = 0.45  # per unit of mislabelled area, against a cuboid's overlap
 
 
 def example(sample: Sample, trees: Trees, config: Config) -> Example:

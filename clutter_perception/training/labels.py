@@ -25,6 +25,7 @@ class Labels:
     instances: np.ndarray  # (P, I) each patch's cells by object
     boxes: np.ndarray  # (B, 5, 3) the annotated objects; box b is instance b, and further instances have none
     exact: bool  # the instances were annotated, not guessed from boxes and classes
+    by_class: bool  # clutter was told from objects by its class, not by how well it is seen
     classes: np.ndarray  # (P,) each patch's class, or else its region code
     up: np.ndarray | None
 
@@ -43,7 +44,9 @@ class Labels:
         """Which boxes hold mostly structure or annotated objects, so that a miss is known to be one."""
         known = self.kinds[:, STRUCTURE] + self.instances[:, : len(self.boxes)].sum(axis=1)
         held = _margins_outside(boxes, centres) < 1
-        return np.asarray(held @ (known + self.exact * self.kinds[:, CLUTTER]) >= _JUDGED_SHARE * (held @ self.kinds.sum(axis=1)))
+        return np.asarray(
+            held @ (known + self.exact * self.kinds[:, CLUTTER]) >= _JUDGED_SHARE * (held @ self.kinds.sum(axis=1))
+        )
 
 
 def label(frame: Frame, surfaces: Surfaces) -> Labels:
@@ -63,7 +66,7 @@ def label(frame: Frame, surfaces: Surfaces) -> Labels:
     outside = _margins_outside(boxes, points)
     drawn = None if frame.instances is None else at_cells(frame.instances)
     if frame.regions is None:
-        is_object = (outside < 1).any(axis=0) if drawn is None else drawn > 0
+        is_object = np.asarray((outside < 1).any(axis=0) if drawn is None else drawn > 0)
         unannotated = np.bincount(surfaces.face[patch], ~is_object)
         large = (unannotated > np.maximum(_BOUNDING_SHARE * len(patch), surfaces.faces.cells / 2))[surfaces.face[patch]]
         regions = _implied_regions(is_object, _margins_outside(slabs, points), large, drawn is None)
@@ -80,7 +83,7 @@ def label(frame: Frame, surfaces: Surfaces) -> Labels:
     unboxed = (instance == 0) & (regions == OBJECT if drawn is None else drawn > 0)
     instance[unboxed] = len(boxes) + 1 + np.unique(loose[unboxed], return_inverse=True)[1]
     instances = tally(instance, max(instance.max(), len(boxes), 1) + 1)[:, 1:]
-    return Labels(kinds, instances, boxes, drawn is not None, patch_class, _up(frame, boxes))
+    return Labels(kinds, instances, boxes, drawn is not None, frame.classes is not None, patch_class, _up(frame, boxes))
 
 
 def _margins_outside(boxes: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -9,11 +9,10 @@ from scipy.spatial.transform import Rotation
 from scipy.special import expit
 
 from ..config import Config
-from ..evaluation.tally import MATCH_IOU
-from ..features import Table
+from ..features import Table, compact
 from ..frame import CLUTTER, OBJECT, STRUCTURE, UNLABELLED
 from ..geometry.axes import pose_features
-from ..geometry.overlap import iou_matrix
+from ..geometry.overlap import MATCH_IOU, iou_matrix
 from ..hypotheses.affinity import describe_pairs, open_borders
 from ..hypotheses.completion import offsets_to
 from ..hypotheses.context import classify, describe_context
@@ -29,6 +28,7 @@ Trees = Mapping[str, Ensemble]
 
 _UP_COSINE, _EXACT_UP_COSINE = np.cos(np.radians((6, 1.5)))  # annotated boxes lean a little; rendered ones do not
 _FULL_CELLS = 120  # a patch of this size is always worth a row
+_MEASURABLE_M, _WORKING_PITCH_SINE = 1.2, np.sin(np.radians(24))
 _PURE_SHARE = 0.7
 _COMPLETABLE_PURITY, _COMPLETABLE_OVERLAP = 0.6, 0.15
 # The box overlap that a perfect mask stands for, where an object has no box.
@@ -60,14 +60,21 @@ def kinds(sample: Sample, trees: Trees, config: Config) -> Rows:
     surfaces, known = sample.surfaces, sample.labels.up
     estimate = estimate_up(surfaces.faces, trees["up"])
     sample.room = find_room(surfaces, estimate if known is None or estimate @ known > _UP_COSINE else known)
-    sample.patches = {name: np.float32(column) for name, column in describe_patches(surfaces, sample.room).items()}
+    sample.patches = compact(describe_patches(surfaces, sample.room))
     return _kind_rows(sample, sample.patches)
 
 
 def _kind_rows(sample: Sample, table: Table) -> Rows:
     cells = sample.labels.kinds[:, STRUCTURE:]
     kind = STRUCTURE + cells.argmax(axis=1)
-    return Rows(table, np.array([kind == STRUCTURE, kind == CLUTTER]), np.minimum(cells.sum(axis=1) / _FULL_CELLS, 1))
+    worth = np.minimum(cells.sum(axis=1) / _FULL_CELLS, 1)
+    worth *= ~((kind == CLUTTER) & _measurable(sample, sample.patches["depth"]))
+    return Rows(table, np.array([kind == STRUCTURE, kind == CLUTTER]), worth)
+
+
+def _measurable(sample: Sample, depth: np.ndarray) -> np.ndarray:
+    """Room labels call a cup or a keyboard clutter at any range. Looked down on from near, it is none: say nothing."""
+    return np.asarray((depth < _MEASURABLE_M) & sample.labels.by_class & (-sample.room.axes[2, 2] > _WORKING_PITCH_SINE))
 
 
 def affinity(sample: Sample, trees: Trees, config: Config) -> Rows:
@@ -89,7 +96,7 @@ def wholeness(sample: Sample, trees: Trees, config: Config) -> Rows:
     sample.groups, table, sample.same = group_patches(
         sample.surfaces, sample.room, sample.patches, trees["affinity"], config.hypotheses
     )
-    sample.group_table = {name: np.float32(column) for name, column in table.items()}
+    sample.group_table = compact(table)
     overlap = sample.labels.overlaps(sample.groups)[1]
     return Rows(table, overlap[None], np.minimum(table["cells"] / 300 + 0.2 + 0.3 * sample.labels.exact, 1))
 
@@ -119,11 +126,12 @@ def merit(sample: Sample, trees: Trees, config: Config) -> Rows | None:
     objects = complete_boxes(
         sample.surfaces, sample.patches, sample.objects, trees["completion"], trees["plausibility"], config.hypotheses
     )
-    sample.objects = replace(objects, table={name: np.float32(column) for name, column in objects.table.items()})
+    sample.objects = replace(objects, table=compact(objects.table))
     if not (sample.labels.exact or len(sample.labels.boxes)):
         return None
     worth = np.minimum(0.15 + 1.5 * objects.table["wholeness"], 1)
-    return Rows(objects.table, true_merit(sample)[None], worth / (1 + sample.rendered))
+    worth *= ~((objects.table["mean_clutter"] > 0.3) & _measurable(sample, objects.table["mean_depth"]))
+    return Rows(objects.table, true_merit(sample)[None], worth)
 
 
 def box_overlaps(sample: Sample) -> np.ndarray:
@@ -137,9 +145,11 @@ def true_merit(sample: Sample) -> np.ndarray:
     instance, in_image, _ = labels.overlaps(sample.objects.groups)
     in_space, boxed = box_overlaps(sample), instance < len(labels.boxes)
     if labels.exact:
-        return in_image**2 * np.where(boxed, (in_space + 2) / 3, _MERIT_OF_DRAWN)  # half an object is worth little
+        return in_image**3 * np.where(boxed, (in_space + 2) / 3, _MERIT_OF_DRAWN)  # half an object is worth little
     # Furniture is never fitted exactly, so what counts is whether it is matched.
-    return np.asarray(expit((np.maximum(in_space, ~boxed * _MERIT_OF_GUESSED * in_image) - MATCH_IOU) / _MATCH_SOFTNESS))
+    return np.asarray(
+        expit((np.maximum(in_space, ~boxed * _MERIT_OF_GUESSED * in_image) - MATCH_IOU) / _MATCH_SOFTNESS)
+    )
 
 
 def context(sample: Sample, trees: Trees, config: Config) -> Rows:

@@ -21,15 +21,19 @@ CURRICULUM = {
     "kinds": (lessons.kinds, Learner("log_loss", 70, rate=0.2), 400_000),
     "affinity": (lessons.affinity, Learner("log_loss", 100, rate=0.2), 600_000),
     "wholeness": (lessons.wholeness, Learner("squared_error", 120), 300_000),
-    "completion": (lessons.completion, Learner("absolute_error", 180, rate=0.09, leaf_rows=20, feature_share=0.2), 200_000),
+    "completion": (
+        lessons.completion,
+        Learner("absolute_error", 180, rate=0.09, leaf_rows=20, feature_share=0.2),
+        200_000,
+    ),
     "plausibility": (lessons.plausibility, Learner("forest", 20, depth=8, leaf_rows=20, feature_share=0.5), 50_000),
-    "merit": (lessons.merit, Learner("squared_error", 250, rate=0.05, leaf_rows=50), 300_000),
-    "context": (lessons.context, Learner("log_loss", 80), 400_000),
+    "merit": (lessons.merit, Learner("squared_error", 300, rate=0.06, leaf_rows=40), 300_000),
+    "context": (lessons.context, Learner("log_loss", 110, rate=0.12), 600_000),
 }
 SCORE_LEARNER = Learner("log_loss", 100, depth=4, rate=0.05)
 _PAPER_FOREST = Learner("forest", 40, depth=10, leaf_rows=10)
 _PAPER_UNARIES = {"kinds": None, "merit": PAPER_NAMES, "context": None}
-_SVM_FRAMES = 500
+_SVM_FRAMES = 900
 _RENDERED_PER_ADAPTED_FRAME = 4  # enough to remember other scenes, too few to drown the new frames
 
 

@@ -84,5 +84,5 @@ def _reduce(frame: Frame, part: int, rng: np.random.Generator, rendered: bool) -
     surfaces = find_surfaces(grid, lab)
     labels = label(frame, surfaces)
     nothing = np.empty((0, 0), np.float32)  # frees the images that only labelling and the last fit read
-    surfaces = replace(surfaces, labels=nothing, grid=replace(grid, columns=nothing, rows=nothing))
+    surfaces = replace(surfaces, labels=nothing, grid=grid._replace(columns=nothing, rows=nothing))
     return [Sample(surfaces, labels, part, int(rng.integers(2**31)), rendered)]

@@ -13,7 +13,8 @@ from scipy.special import expit
 
 from ..config import CrfConfig
 from ..crf.inference import Solver
-from ..crf.problem import WEIGHT_NAMES, Labelling, Problem
+from ..crf.problem import Labelling, Problem
+from ..model.model import WEIGHT_NAMES
 
 IMPUTATIONS = 3  # times that the latent labels are filled in
 PASSES = 6  # at most, of loss-augmented inference over all examples, after each imputation

@@ -18,7 +18,8 @@ from .lessons import Lesson, Rows
 from .samples import Sample
 from .trees import Arrays, Learner, adapt, fit, join
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 WHOLE = -1  # the part that no sample is in: its trees have seen them all
 _LEAST_ROWS = 20
@@ -77,7 +78,7 @@ class Stack:
             drawn = np.random.default_rng([sample.seed, *name.encode()]).random(len(chance)) < chance
             names = features or tuple(taught.table)
             rows = stacked(taught.table, names).T[drawn]
-            return names, rows, np.float32(taught.targets[:, drawn]), np.full(len(rows), sample.part)
+            return names, rows, taught.targets[:, drawn].astype(np.float32), np.full(len(rows), sample.part)
 
         drawn = [rows for rows in mapped(draw, self.samples, f"Describing {name}") if rows]
         if not drawn:

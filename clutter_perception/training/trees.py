@@ -1,5 +1,6 @@
 """Fits trees with scikit-learn, and turns them into the arrays that the detector walks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -75,7 +76,7 @@ def _export_boosted(booster: Any, learner: Learner) -> Arrays:
     return _export(nodes, learner, float(np.ravel(booster._baseline_prediction)[0]))
 
 
-def _export(trees: list[tuple[np.ndarray, ...]], learner: Learner, constant: float) -> Arrays:
+def _export(trees: Sequence[tuple[np.ndarray, ...]], learner: Learner, constant: float) -> Arrays:
     """Fill each tree out to a complete one: below an early leaf, every path ends in its value."""
     shape = (learner.trees, 2**learner.depth)
     feature, threshold, leaf = np.zeros(shape, np.uint16), np.zeros(shape, np.float32), np.zeros(shape, np.float32)

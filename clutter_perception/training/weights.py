@@ -11,7 +11,7 @@ from .ssvm import Example, learn_weights, piecewise_weights
 
 _POWERS = (0.1, 0.3, 0.6, 1.6, 3.0)
 _ROUNDS = 2
-_FAINT = 0.1  # stands in for a weight of zero, which no power would move
+_FAINT = 0.25  # stands in for a weight near zero, which no power would move
 _SVM_COSTS = (0.01, 0.1, 1.0)
 _SEARCH = CrfConfig(gap=0.01, node_limit=5, time_limit=3600.0)
 
@@ -28,7 +28,7 @@ def learn(examples: Sequence[Example], start: np.ndarray | None) -> tuple[np.nda
         start = piecewise_weights(examples)
         least = loss(start)
         for term in tqdm([*range(len(start) - 1, 0, -1)] * _ROUNDS, "Piecewise start", unit="term", disable=None):
-            base = start[term] if start[term] > _FAINT / 10 else _FAINT
+            base = max(start[term], _FAINT)
             for power in _POWERS:
                 tried = np.where(np.arange(len(start)) == term, base * power, start)
                 if (value := loss(tried)) < least:

@@ -15,7 +15,9 @@ def test_projection_undoes_back_projection(lens):
     assert np.abs(pixels - np.indices((120, 160))[::-1].transpose(1, 2, 0)).max() < 0.02
 
 
-@pytest.mark.parametrize("values", [(0, 500, 1, 1), (500, -1, 1, 1), (500, 500, np.nan, 1), (500, 500, 1, 1, (0.1, 0.2))])
+@pytest.mark.parametrize(
+    "values", [(0, 500, 1, 1), (500, -1, 1, 1), (500, 500, np.nan, 1), (500, 500, 1, 1, (0.1, 0.2))]
+)
 def test_a_bad_calibration_is_refused(values):
     with pytest.raises(ClutterError):
         Camera(*values)

@@ -13,7 +13,9 @@ def random_box(rng):
 
 
 def volume_by_qhull(a, b):
-    planes = np.array([[*(s * box[i]), -s * box[i] @ box[3] - box[4, i]] for box in (a, b) for i in range(3) for s in (-1, 1)])
+    planes = np.array(
+        [[*(s * box[i]), -s * box[i] @ box[3] - box[4, i]] for box in (a, b) for i in range(3) for s in (-1, 1)]
+    )
     deepest = linprog([0, 0, 0, -1], np.c_[planes[:, :3], np.ones(12)], -planes[:, 3], bounds=(None, None)).x
     return ConvexHull(HalfspaceIntersection(planes, deepest[:3]).intersections).volume if deepest[3] > 1e-6 else 0
 

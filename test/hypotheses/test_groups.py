@@ -9,12 +9,16 @@ from clutter_perception.hypotheses.hierarchy import stable_nodes
 def test_the_hierarchy_is_nested_and_holds_each_planted_object():
     rng = np.random.default_rng(0)
     index = np.arange(64).reshape(8, 8)
-    pairs = np.vstack([np.c_[index[:, :-1].ravel(), index[:, 1:].ravel()], np.c_[index[:-1].ravel(), index[1:].ravel()]])
+    pairs = np.vstack(
+        [np.c_[index[:, :-1].ravel(), index[:, 1:].ravel()], np.c_[index[:-1].ravel(), index[1:].ravel()]]
+    )
     for _ in range(20):
         row, column = rng.integers(2, 7, 2)
         thing = 2 * (index.ravel() // 8 < row) + (index.ravel() % 8 < column)
         same = np.where(thing[pairs[:, 0]] == thing[pairs[:, 1]], 0.7, 0.1) + rng.uniform(0, 0.25, len(pairs))
-        listed, starts = stable_nodes(np.full(64, 30.0), pairs, np.full(len(pairs), 6.0), same, np.zeros(64, np.float32))
+        listed, starts = stable_nodes(
+            np.full(64, 30.0), pairs, np.full(len(pairs), 6.0), same, np.zeros(64, np.float32)
+        )
         nodes = [frozenset(part.tolist()) for part in np.split(listed, starts[1:-1])]
         assert all(frozenset(np.flatnonzero(thing == k).tolist()) in nodes for k in range(4))
         assert all(a <= b or b <= a or not a & b for a in nodes for b in nodes)

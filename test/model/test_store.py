@@ -14,7 +14,9 @@ from clutter_perception.model.store import BUNDLED, VERSION, load_model
 def rewritten(path, header=None, **changes):
     with np.load(BUNDLED) as stored:
         arrays = dict(stored)
-    arrays["header"] = np.frombuffer(json.dumps(json.loads(arrays["header"].tobytes()) | (header or {})).encode(), np.uint8)
+    arrays["header"] = np.frombuffer(
+        json.dumps(json.loads(arrays["header"].tobytes()) | (header or {})).encode(), np.uint8
+    )
     np.savez(path, **arrays | changes)
     return path
 
@@ -27,7 +29,9 @@ def test_a_saved_model_opens_whole(tmp_path):
     for name in ENSEMBLES:
         first, second = getattr(model, name), getattr(again, name)
         assert (first.names, first.logistic) == (second.names, second.logistic)
-        assert all(np.array_equal(getattr(first, part), getattr(second, part)) for part in ("feature", "threshold", "leaf"))
+        assert all(
+            np.array_equal(getattr(first, part), getattr(second, part)) for part in ("feature", "threshold", "leaf")
+        )
 
 
 def test_the_bundled_model_is_under_ten_megabytes():

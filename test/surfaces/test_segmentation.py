@@ -19,7 +19,9 @@ def test_a_plane_has_its_normal_everywhere_and_is_one_face(distortion):
         normal /= np.linalg.norm(normal)
         metres = np.float32(-1 / (camera.back_project(np.ones((480, 640))) @ normal))
         grid, lab = resample(np.full((480, 640, 3), 90, np.uint8), metres, camera, 0.1, 50)
-        assert np.median(np.tensordot(normal, estimate_normals(grid.nearness, grid.lens), 1)[grid.nearness > 0]) > 0.9999
+        assert (
+            np.median(np.tensordot(normal, estimate_normals(grid.nearness, grid.lens), 1)[grid.nearness > 0]) > 0.9999
+        )
         faces = find_surfaces(grid, lab).faces
         assert faces.cells.max() > 0.98 * faces.cells.sum()
         assert faces.normal[faces.cells.argmax()] @ normal > 0.9999
