@@ -76,7 +76,7 @@ class Detector:
     def warm_up(self) -> None:
         """Load or compile the loops now, not on the first frame. This also checks the model's feature names."""
         if not is_cached():
-            logging.getLogger(__package__).warning("Compiling for this machine, once: this takes about a minute")
+            logging.getLogger(__package__).warning("Compiling for this machine, once: this takes up to a minute")
         config, self.config = self.config, Config(threads=self.config.threads)
         try:
             self.detect(*_box_on_table())

@@ -18,9 +18,11 @@ _ROUNDING_M = 2e-4  # keeps a point within the margin after float32 and after a 
 
 def patch_owners(relation: np.ndarray, volumes: np.ndarray, objects: int, structure: np.ndarray,
                  ordered: np.ndarray) -> np.ndarray:  # fmt: skip
-    """(P,) owners. A cuboid built from a patch comes before one that only holds it; then its kind counts, and the smaller."""
+    """(P,) owners. A cuboid built from a patch comes before one that only holds it; then kind counts, then size."""
     is_object = (np.arange(len(relation)) < objects)[:, None]
-    claim = (relation == BUILT_FROM) + np.where(is_object, 1 - structure + _SMALLER_FIRST / (1 + np.cbrt(volumes))[:, None], structure)
+    claim = (relation == BUILT_FROM) + np.where(
+        is_object, 1 - structure + _SMALLER_FIRST / (1 + np.cbrt(volumes))[:, None], structure
+    )
     claim = np.vstack([np.where(relation >= HOLDS, claim, -1), np.zeros(len(structure))])
     best = claim.argmax(axis=0)
     return np.where(ordered, np.where(best < len(relation), best, UNCLAIMED), CLUTTERED)

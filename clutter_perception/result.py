@@ -46,7 +46,7 @@ def assemble(metres: np.ndarray, camera: Camera, surfaces: Surfaces, room: Room,
     kept &= np.bincount(owner[owner >= 0], minlength=len(active)).astype(bool) | (not config.crf.cuboid_pairs)
     renumbered = np.concatenate([np.where(kept, np.cumsum(kept) - 1, CLUTTERED), np.arange(UNREAD, 0)]).astype(np.int16)
     active, boxes = active[kept], boxes[kept]
-    clutter, instances = paint(metres, rays, config.depth, grid, renumbered.take(cells), boxes, config.crf.coupling)  # fmt: skip
+    clutter, instances = paint(metres, rays, config.depth, grid, renumbered.take(cells), boxes, config.crf.coupling)
     return _cuboids(boxes, scores[active], int(np.sum(active < count)), room.axes[2]), clutter, instances
 
 

@@ -36,6 +36,7 @@ _MOST_IOU = 0.22
 _PART_INTERSECTION, _PART_SHARED = 0.7, 0.3
 _PART_VOLUME = 0.015  # a smaller cuboid is a thing of its own: a cup on a table
 _NEGLIGIBLE = 0.1  # smaller overlaps cost nothing, which keeps the MILP sparse
+_OBJECT_HOLDS, _SLAB_HOLDS = 0.6, 0.25  # patches less, and more, likely than this to be structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +51,8 @@ def build_crf(regions: Regions, patches: Table, objects: Hypotheses, slabs: Slab
     structure, clutter = patches["structure"].astype(np.float64), patches["clutter"]
     boxes, count = np.concatenate([objects.boxes, slabs.boxes]), len(objects.boxes)
     centre = np.ascontiguousarray(regions.centre.T, np.float32)
-    relation = np.concatenate([_relate(objects.boxes, objects.groups, centre, structure < 0.6),
-                               _relate(slabs.boxes, slabs.groups, centre, structure > 0.25)])  # fmt: skip
+    relation = np.concatenate([_relate(objects.boxes, objects.groups, centre, structure < _OBJECT_HOLDS),
+                               _relate(slabs.boxes, slabs.groups, centre, structure > _SLAB_HOLDS)])  # fmt: skip
     cost = (log_odds(clutter, _SUREST) - log_odds(np.array(EVEN_CLUTTER))) * regions.cells / CELLS_PER_UNIT
     # Slabs first, then objects from the best down.
     rank = np.append(np.arange(count, len(boxes)), np.argsort(-objects.table["merit"], kind="stable"))

@@ -18,6 +18,8 @@ _UP_NAMES = (
     "facing", "opposed", "perpendicular", "orthogonal_walls", "facing_faces", "opposed_faces", "drop", "rise",
     "largest_drop", "largest_share", "below_largest", "resting", "facing_lightness", "facing_depth", "view_along",
 )  # fmt: skip
+_DISTINCT_COSINE = 0.8
+_BELOW, _RESTING = -0.05, (0.02, 0.25)  # heights over the largest level face, as shares of the depth
 
 
 @kernel
@@ -28,7 +30,7 @@ def _settle(direction: np.ndarray, normal: np.ndarray, weight: np.ndarray) -> No
             x, y, z, total = 0.0, 0.0, 0.0, 1e-9
             for i in range(len(weight)):
                 along = dot(normal[i], direction)
-                parallel = abs(along) > 0.7
+                parallel = abs(along) > math.sqrt(0.5)
                 sine_squared = 1 - along * along if parallel else along * along
                 if sine_squared < 4 * limit * limit:
                     say = weight[i] * (1 - sine_squared / (4 * limit * limit)) ** 2
@@ -65,7 +67,7 @@ def _candidates(normal: np.ndarray, weight: np.ndarray) -> np.ndarray:
         count += 1
     modes = count
     for a, b in ((0, 1), (0, 2), (1, 2)):  # walls alone still tell where up is
-        if b < modes and abs(dot(found[a], found[b])) < 0.8:
+        if b < modes and abs(dot(found[a], found[b])) < _DISTINCT_COSINE:
             cross(found[a], found[b], found[count])
             count += 1
     for c in range(3):  # a single wall leaves only the image's own up
@@ -121,8 +123,8 @@ def _describe(candidates: np.ndarray, normal: np.ndarray, centre: np.ndarray, we
         below, resting = 0.0, 0.0
         for i in range(len(weight)):
             above = (dot(centre[i], up) - level) / centre[i, 2]
-            below += weight[i] * (above < -0.05)
-            resting += weight[i] * (0.02 < above < 0.25)
+            below += weight[i] * (above < _BELOW)
+            resting += weight[i] * (_RESTING[0] < above < _RESTING[1])
         walls, faces = room_axes(up, normal, weight)[1], len(weight) + 1.0
         values = (facing, opposed, perpendicular, walls, facing_faces / faces, opposed_faces / faces, -low, high,
                   -level, largest, below, resting, light / (facing + 1e-9), depth / (facing + 1e-9), view)  # fmt: skip

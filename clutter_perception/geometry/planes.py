@@ -10,11 +10,20 @@ from ..compiled import kernel
 COUNT, X, Y, Z, XX, XY, XZ, YY, YZ, ZZ = range(10)
 MOMENTS = 10
 
+_NOISE_M, _NOISE_PER_M = 0.001, 0.0015
+_SURFACE_SHARE = 0.005  # of the depth
+
 
 @kernel
 def depth_noise(z: float) -> float:
     """A Kinect's error at a depth, in metres."""
-    return 0.001 + 0.0015 * z * z
+    return _NOISE_M + _NOISE_PER_M * z * z
+
+
+@kernel
+def surface_tolerance(z: float) -> float:
+    """How far from a surface its readings may lie, in metres."""
+    return 2 * depth_noise(z) + _SURFACE_SHARE * z
 
 
 @kernel
@@ -34,7 +43,7 @@ def complete_frame(axes: np.ndarray) -> None:
     """Fill rows 0 and 1 so that they are perpendicular to the unit row 2."""
     for i in range(3):
         axes[0, i] = 0.0
-    axes[0, 0 if abs(axes[2, 0]) < 0.7 else 1] = 1.0
+    axes[0, 0 if abs(axes[2, 0]) < math.sqrt(0.5) else 1] = 1.0
     cross(axes[2], axes[0], axes[1])
     normalise(axes[1])
     cross(axes[1], axes[2], axes[0])

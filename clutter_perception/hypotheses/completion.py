@@ -31,6 +31,10 @@ _SPREAD_NAMES = (
 BOTTOM = SIDES.index("bottom")
 _UPRIGHT_TILT = 1e-3
 _THINNEST_M = 0.005
+_SIDE_SHARE = 0.08  # of the longest half size: a point so near a side is on it
+_FACING_COSINE, _LEVEL_COSINE = 0.9, 0.85
+_OUTLINE_CELLS = 20  # smaller patches do not bound the scene
+_POINTS, _NORMALS, _LAYERS, _TOP, _LEVEL = 0, 6, 12, 24, 28  # where each kind of column starts in _SPREAD_NAMES
 
 
 def scales(boxes: np.ndarray) -> np.ndarray:
@@ -41,7 +45,9 @@ def scales(boxes: np.ndarray) -> np.ndarray:
 def describe_boxes(surfaces: Surfaces, room: Room, boxes: np.ndarray, samples: np.ndarray) -> Table:
     """Each box's pose, what lies beyond its sides, and how its group's points spread within it."""
     patches = surfaces.patches
-    outline = np.ascontiguousarray(patches.centre[patches.cells >= min(20, patches.cells.max())].T, np.float32)
+    outline = np.ascontiguousarray(
+        patches.centre[patches.cells >= min(_OUTLINE_CELLS, patches.cells.max())].T, np.float32
+    )
     return (
         named(_POSE_NAMES, _poses(boxes, scales(boxes), room.axes, room.floor, room.supports))
         | named(_SIDE_NAMES, _beyond(boxes, scales(boxes), surfaces.grid.nearness, surfaces.grid.lens, outline))
@@ -93,27 +99,31 @@ def _spreads(boxes: np.ndarray, samples: np.ndarray) -> np.ndarray:
     for k in range(len(boxes)):
         box, points, row = boxes[k], samples[k], out[k]
         per_half = (1 / box[HALF, 0], 1 / box[HALF, 1], 1 / box[HALF, 2])
-        near_side = 0.08 * max(box[HALF, 0], box[HALF, 1], box[HALF, 2])
+        near_side = _SIDE_SHARE * max(box[HALF, 0], box[HALF, 1], box[HALF, 2])
         tops, levels = 1e-6, 1e-6
         for i in range(SAMPLES):
             offset, upward = local(box, points[0, i], points[1, i], points[2, i]), 0.0
             for axis in range(3):
                 facing = box[axis, 0] * points[3, i] + box[axis, 1] * points[4, i] + box[axis, 2] * points[5, i]
-                row[2 * axis] += share * (offset[axis] + box[HALF, axis] < near_side)
-                row[2 * axis + 1] += share * (box[HALF, axis] - offset[axis] < near_side)
-                row[6 + 2 * axis] += share * (facing < -0.9)
-                row[7 + 2 * axis] += share * (facing > 0.9)
-                row[uint32(12 + 4 * axis + min(max(2 * offset[axis] * per_half[axis] + 2, 0.0), 3.5))] += share
+                row[_POINTS + 2 * axis] += share * (offset[axis] + box[HALF, axis] < near_side)
+                row[_POINTS + 2 * axis + 1] += share * (box[HALF, axis] - offset[axis] < near_side)
+                row[_NORMALS + 2 * axis] += share * (facing < -_FACING_COSINE)
+                row[_NORMALS + 2 * axis + 1] += share * (facing > _FACING_COSINE)
+                row[uint32(_LAYERS + 4 * axis + min(max(2 * offset[axis] * per_half[axis] + 2, 0.0), 3.5))] += share
                 upward = facing
             a, b, c = offset[0] * per_half[0], offset[1] * per_half[1], offset[2] * per_half[2]
-            top, level = 1.0 * (c > 0.5), 1.0 * (upward > 0.85)  # a backrest is high; a seat or a table top is level
+            top, level = (
+                1.0 * (c > 0.5),
+                1.0 * (upward > _LEVEL_COSINE),
+            )  # a backrest is high; a seat or a table top is level
             tops, levels = tops + top, levels + level
-            for column, value in ((24, top * a), (25, top * b), (26, top * a * a), (27, top * b * b),
-                                  (28, level * c), (29, level * a), (30, level * b)):  # fmt: skip
-                row[column] += value
-        for column in range(24, 31):
-            row[column] /= tops if column < 28 else levels
-        row[26], row[27] = row[26] - row[24] ** 2, row[27] - row[25] ** 2
+            values = (top * a, top * b, top * a * a, top * b * b, level * c, level * a, level * b)
+            for column in range(len(values)):
+                row[_TOP + column] += values[column]
+        for column in range(_TOP, len(row)):
+            row[column] /= tops if column < _LEVEL else levels
+        for axis in range(2):
+            row[_TOP + 2 + axis] -= row[_TOP + axis] ** 2
     return out.T
 
 

@@ -8,7 +8,7 @@ from ..compiled import float32, int64, kernel, uint32
 from ..features import Table, named, stacked
 from ..geometry.boxes import CENTER, HALF, beyond_sides, dot, local, volume
 from ..geometry.cuboid import MARGIN_M, MARGIN_PER_DEPTH
-from ..geometry.planes import depth_noise
+from ..geometry.planes import depth_noise, surface_tolerance
 from ..model.trees import Ensemble
 from ..surfaces.free_space import EMPTY, HIDDEN, UNSEEN, survey
 from ..surfaces.segmentation import Surfaces
@@ -32,6 +32,8 @@ _MEAN_DIAGONAL_M = 1.5  # of annotated furniture
 _SUPPORT_SHARE = 0.025  # the paper's tau
 _COLOUR_COMPONENTS, _COLOUR_SAMPLES = 3, 48
 _VOXELS = 4  # along each side
+_RECESSED_NOISES, _DEEPLY_RECESSED_NOISES = 2.5, 6.0
+_AROUND_SHARE = 0.25  # of the mean side
 
 
 def describe_shape(boxes: np.ndarray) -> Table:
@@ -91,7 +93,7 @@ def _against_own_points(boxes: np.ndarray, samples: np.ndarray) -> np.ndarray:
     for k in range(len(boxes)):
         box, points = boxes[k], samples[k]
         depth = box[CENTER, 2]
-        tolerance, margin = 2 * depth_noise(depth) + 0.005 * depth, MARGIN_M + MARGIN_PER_DEPTH * depth
+        tolerance, margin = surface_tolerance(depth), MARGIN_M + MARGIN_PER_DEPTH * depth
         spans.fill(-np.inf)
         deviation, on_faces, held, recess, recessed, deeply = 0.0, 0, 0, 0.0, 0, 0
         eye, noise = local(box, 0.0, 0.0, 0.0), depth_noise(depth)
@@ -105,7 +107,9 @@ def _against_own_points(boxes: np.ndarray, samples: np.ndarray) -> np.ndarray:
                 box[HALF, 1] - math.copysign(1.0, eye[1]) * offset[1] if abs(eye[1]) > box[HALF, 1] else depth,
                 box[HALF, 2] - math.copysign(1.0, eye[2]) * offset[2] if abs(eye[2]) > box[HALF, 2] else depth,
             )
-            recess, recessed, deeply = recess + sunk, recessed + (sunk > 2.5 * noise), deeply + (sunk > 6 * noise)
+            recess += sunk
+            recessed += sunk > _RECESSED_NOISES * noise
+            deeply += sunk > _DEEPLY_RECESSED_NOISES * noise
             for axis in range(3):
                 facing = max(
                     facing, abs(box[axis, 0] * points[3, i] + box[axis, 1] * points[4, i] + box[axis, 2] * points[5, i])
@@ -162,7 +166,7 @@ def _contents(boxes: np.ndarray, centre: np.ndarray, kinds: np.ndarray) -> np.nd
         margin, side = MARGIN_M + MARGIN_PER_DEPTH * box[CENTER, 2], volume(box) ** (1 / 3)
         shell = margin + 2 * _SUPPORT_SHARE * math.sqrt(dot(box[HALF], box[HALF]))
         held = supported = structure = clutter = deep = around = float32(1e-6)
-        inner, outer, wide = float32(margin), float32(shell), float32(margin + 0.25 * side)
+        inner, outer, wide = float32(margin), float32(shell), float32(margin + _AROUND_SHARE * side)
         beyond_sides(box, centre, sides)
         for p in range(centre.shape[1]):
             beyond, cells = max(sides[0, p], sides[1, p], sides[2, p]), kinds[0, p]

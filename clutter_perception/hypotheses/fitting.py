@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from ..compiled import float32, int32, int64, kernel, uint32
-from ..geometry.boxes import CENTER, HALF, dot, set_bounds, volume
+from ..geometry.boxes import CENTER, HALF, THINNEST_M, dot, set_bounds, volume
 from ..geometry.planes import complete_frame, depth_noise, normalise, turn
 from ..surfaces.segmentation import Points, Surfaces
 from .groups import Groups, members
@@ -22,6 +22,7 @@ _TILTED_FACE_SHARE = 0.3
 _GRASPING_M, _GRASPABLE_M3 = 1.8, 0.03
 _FACING_COSINE = math.cos(math.radians(15))
 _PLAIN_SHARE, _SECOND_FACE_SHARE = 0.7, 0.15
+_SLACK_PER_DEPTH, _PAD_SHARE = 0.01, 0.04
 
 
 def fit_boxes(surfaces: Surfaces, axes: np.ndarray, groups: Groups) -> tuple[np.ndarray, np.ndarray]:
@@ -92,7 +93,7 @@ def enclose(box: np.ndarray, points: np.ndarray) -> None:
     low, high = np.empty(3), np.empty(3)
     for axis in range(3):
         low[axis], high[axis] = extent(points, box[axis, 0], box[axis, 1], box[axis, 2])
-        high[axis] = max(high[axis], low[axis] + 1e-3)
+        high[axis] = max(high[axis], low[axis] + THINNEST_M)
     set_bounds(box, low, high)
 
 
@@ -124,7 +125,7 @@ def _choose_yaw(box: np.ndarray, points: np.ndarray, room_say: float) -> None:
     best, least = 0.0, np.inf
     for step in range(_YAW_STEPS + 1):
         yaw = by_normals if step == _YAW_STEPS else step * math.pi / 2 / _YAW_STEPS
-        cost = math.log(footprint(box, points, yaw, 0.01 * middle[2] + 1e-6))
+        cost = math.log(footprint(box, points, yaw, _SLACK_PER_DEPTH * middle[2] + 1e-6))
         cost -= _NORMAL_SAY * math.sqrt(coherence) * math.cos(4 * (yaw - by_normals))
         cost -= room_say * math.cos(4 * yaw) + _VIEW_SAY * math.cos(4 * (yaw - by_view))
         if cost < least:
@@ -153,7 +154,7 @@ def _name_axes(box: np.ndarray, up: np.ndarray) -> None:
 @kernel
 def _padded_volume(box: np.ndarray) -> float:
     """A lone face has no thickness, yet is no proof of a thin object."""
-    pad = 2 * depth_noise(box[CENTER, 2]) + 0.04 * max(box[HALF, 0], box[HALF, 1], box[HALF, 2])
+    pad = 2 * depth_noise(box[CENTER, 2]) + _PAD_SHARE * max(box[HALF, 0], box[HALF, 1], box[HALF, 2])
     return (box[HALF, 0] + pad) * (box[HALF, 1] + pad) * (box[HALF, 2] + pad)
 
 

@@ -23,12 +23,14 @@ _SHAPE_NAMES = ("cells", "area", "patches", "lowest", "highest", "over_support",
 _OUTLINE_NAMES = ("outline_same", "outline_in_front", "outline_behind", "outline_crease", "outline_contrast",
                   "outline_structure", "outline_clutter", "outline_open", "outline_strongest", "compactness",
                   "inner_same", "inner_weak", "inner_jumps", "inner_concave", "inner_convex")  # fmt: skip
+_LEVEL_COSINE, _UPRIGHT_SINE = 0.9, 0.25
 
 
 def describe_groups(surfaces: Surfaces, room: Room, patches: Table, same: np.ndarray, groups: Groups) -> Table:
     """`same` is, for every border, the probability that it lies within one object."""
     regions, tilt = surfaces.patches, np.abs(patches["normal_up"])
-    facing = {"level": tilt > 0.9, "upright": tilt < 0.25, "slanted": (tilt >= 0.25) & (tilt <= 0.9)}
+    level, upright = tilt > _LEVEL_COSINE, tilt < _UPRIGHT_SINE
+    facing = {"level": level, "upright": upright, "slanted": ~(level | upright)}
     table = named(_AVERAGED, _average(groups, stacked(patches | facing, _AVERAGED).T.copy(), regions.cells), "mean_")
     placed = stacked(patches, ("area", "above_floor", "rise", "above_support"))
     table |= named(_SHAPE_NAMES, _shapes(groups, regions, placed, surfaces.face, surfaces.faces.cells, room.axes))
@@ -99,7 +101,8 @@ def _half_edges(pairs: np.ndarray, borders: np.ndarray, same: np.ndarray,
             filled[pairs[edge, side]] += 1
             others[at] = other
             outer = (length * same[edge], border[BEHIND if side else IN_FRONT], border[IN_FRONT if side else BEHIND],
-                     border[CREASE], border[CONTRAST], length * kinds[0, other], length * kinds[1, other], length)  # fmt: skip
+                     border[CREASE], border[CONTRAST], length * kinds[0, other], length * kinds[1, other],
+                     length)  # fmt: skip
             inner = (length * same[edge], length * (same[edge] < 0.5), border[IN_FRONT] + border[BEHIND],
                      max(border[CREASE], 0.0), max(-border[CREASE], 0.0), 0.0, 0.0, length)  # fmt: skip
             for column in range(8):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..compiled import kernel
 from ..geometry.boxes import dot
-from ..surfaces.borders import BEHIND, IN_FRONT, LENGTH
+from ..surfaces.borders import BEHIND, IN_FRONT, LENGTH, TOUCHING_JUMP_SHARE
 from ..surfaces.graph import members_of
 from ..surfaces.regions import Regions
 from ..surfaces.segmentation import Surfaces
@@ -16,6 +16,7 @@ from .hierarchy import SMALLEST_CELLS, stable_nodes
 HIERARCHY, FACE_PAIR, SINGLE_FACE = range(3)
 _PERPENDICULAR_SINE = math.sin(math.radians(25))
 _MOST_FACE_GROUPS = 60
+_MOST_STRUCTURE = 0.8  # a face likelier than this to be structure starts no group
 
 
 class Groups(NamedTuple):
@@ -75,7 +76,7 @@ def _crowds(groups: Groups, cells: np.ndarray, order: np.ndarray) -> np.ndarray:
 
 
 def _face_groups(faces: Regions, face: np.ndarray, structure: np.ndarray) -> Groups:
-    usable = (faces.cells >= SMALLEST_CELLS) & (structure < 0.8)
+    usable = (faces.cells >= SMALLEST_CELLS) & (structure < _MOST_STRUCTURE)
     singles = np.flatnonzero(usable)
     pairs = np.concatenate([faces.pairs[_box_corners(faces, usable)], np.c_[singles, singles]])
     largest = np.argsort(-faces.cells[pairs].min(axis=1), kind="stable")[:_MOST_FACE_GROUPS]
@@ -94,7 +95,7 @@ def _box_corners(faces: Regions, usable: np.ndarray) -> np.ndarray:
             and abs(dot(faces.normal[a], faces.normal[b])) < _PERPENDICULAR_SINE
             and dot(faces.normal[a], faces.centre[b]) < dot(faces.normal[a], faces.centre[a])
             and dot(faces.normal[b], faces.centre[a]) < dot(faces.normal[b], faces.centre[b])
-            and border[IN_FRONT] + border[BEHIND] < 0.7 * border[LENGTH]
+            and border[IN_FRONT] + border[BEHIND] < TOUCHING_JUMP_SHARE * border[LENGTH]
         )
     return corner
 

@@ -7,19 +7,26 @@ import numpy as np
 
 from ..compiled import int64, kernel
 from ..geometry.boxes import dot, set_bounds
-from ..geometry.planes import MOMENTS, X, cross, depth_noise, normalise, refine_normal, turn
+from ..geometry.cuboid import MARGIN_M, MARGIN_PER_DEPTH
+from ..geometry.planes import COUNT, MOMENTS, X, Z, cross, depth_noise, normalise, refine_normal, turn
 from ..surfaces.regions import Regions
 from ..surfaces.segmentation import Points, Surfaces
-from .groups import Groups
+from ..surfaces.supports import OFFSET
+from .fitting import footprint
+from .groups import Groups, members
 
 _MOST_SLABS = 24
 _LIKELY = 0.4  # the least probability of structure for a patch to join a slab
 _SMALLEST_CELLS = 12
-_TRUSTED_CELLS = 150  # a smaller face takes the room's nearest axis for its normal, unless it is flat
-_THICKEST_M = 0.48
-_ROUGHEST_M = 0.2  # how far a curtain, a window or a door frame may stand off its wall
-_ROUGHNESS_PER_SQUARE_M = 0.025  # near the camera nothing so rough is structure: a gripper could hit it
-_PARALLEL_COSINE = math.cos(math.radians(15))
+_TRUSTED_CELLS, _TRUSTED_M = 150, 1.5  # a smaller and farther face takes the room's nearest axis for its normal
+_THINNEST_M, _THICKEST_M = 0.01, 0.48
+# How far a curtain or a door frame may stand off its wall. Near the camera, hardly at all: a gripper could hit it.
+_SMOOTHEST_M, _ROUGHNESS_PER_M, _ROUGHEST_M = 0.008, 0.025, 0.2
+_SUPPORT_ROUGHNESS = 0.3  # a floor's or a table's, against a wall's
+_STRAY_ROUGHNESSES = 2.0  # a point farther from the plane does not stretch the slab
+_GIVE = 0.6  # of the noise margin is left to hold points, so that a table's face stays where the table is
+_PARALLEL_COSINE, _LEVEL_COSINE = math.cos(math.radians(15)), 0.8
+_YAW_STEPS, _SMALLER_OUTLINE = 18, 0.95
 
 
 class Slabs(NamedTuple):
@@ -29,107 +36,111 @@ class Slabs(NamedTuple):
 
 
 def propose_slabs(surfaces: Surfaces, axes: np.ndarray, structure: np.ndarray) -> Slabs:
-    structure = structure.astype(np.float64)
-    slab, frames = _gather(surfaces.patches, surfaces.faces.normal, surfaces.face, axes, structure)
-    count, patches = len(frames), np.argsort(slab, kind="stable")[np.count_nonzero(slab < 0) :]
+    slab, planes = _gather(surfaces.patches, surfaces.faces.normal, surfaces.face, axes, structure.astype(np.float64))
+    count, patches = len(planes), np.argsort(slab, kind="stable")[np.count_nonzero(slab < 0) :]
+    groups = Groups(patches, np.searchsorted(slab[patches], np.arange(count + 1)), np.zeros(count, np.int64))
     cells = surfaces.patches.cells[patches]
-    starts = np.searchsorted(slab[patches], np.arange(count + 1))
     score = np.bincount(slab[patches], cells * structure[patches], count) / np.bincount(slab[patches], cells, count)
-    _bound(frames, slab, surfaces.patches.centre, surfaces.points)
-    return Slabs(Groups(patches, starts, np.zeros(count, np.int64)), frames, score)
+    return Slabs(groups, _bound(planes, groups, surfaces.patches.centre, surfaces.points, axes), score)
+
+
+@kernel
+def _roughness(plane: np.ndarray, up: np.ndarray, z: float) -> float:
+    share = _SUPPORT_ROUGHNESS if abs(dot(plane, up)) > _LEVEL_COSINE and plane[OFFSET] < 0 else 1.0
+    return min(_SMOOTHEST_M + share * _ROUGHNESS_PER_M * z * z, _ROUGHEST_M)
+
+
+@kernel
+def _fit_plane(patches: Regions, face: np.ndarray, seed: int, plane: np.ndarray, axes: np.ndarray) -> None:
+    """`plane` comes with the seed face's normal. A large face is refitted together with all that continues it."""
+    moments, centre, sums, normal = np.zeros(MOMENTS), patches.centre, patches.sums, patches.normal
+    for p in range(len(face)):
+        for column in range(MOMENTS if face[p] == seed else 0):
+            moments[column] += sums[p, column]
+    if moments[COUNT] >= _TRUSTED_CELLS:
+        offset = dot(plane, moments[X:]) / moments[COUNT]
+        for p in range(len(face)):
+            on_plane = abs(dot(plane, centre[p]) - offset) < 2 * depth_noise(centre[p, 2])
+            for column in range(
+                MOMENTS if on_plane and face[p] != seed and dot(plane, normal[p]) > _PARALLEL_COSINE else 0
+            ):
+                moments[column] += sums[p, column]
+        refine_normal(moments, plane)
+    elif moments[Z] / moments[COUNT] > _TRUSTED_M:
+        nearest = 0
+        for axis in range(3):
+            nearest = axis if abs(dot(plane, axes[axis])) > abs(dot(plane, axes[nearest])) else nearest
+        for c in range(3):
+            plane[c] = axes[nearest, c]
+    plane[OFFSET] = dot(plane, moments[X:]) / moments[COUNT]
 
 
 @kernel
 def _gather(patches: Regions, face_normal: np.ndarray, face: np.ndarray, axes: np.ndarray,
             structure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-    """Each patch's slab or -1, and the slabs' axes, with their plane's offset in place of a centre."""
-    cells, centre, sums = patches.cells, patches.centre, patches.sums
-    slab, frames, count = np.full(len(face), -1), np.zeros((_MOST_SLABS, 5, 3)), 0
-    tried = np.zeros(len(face_normal), np.bool_)
-    for _ in range(2 * _MOST_SLABS):
-        mass, seed = np.zeros(len(face_normal)), 0
+    """Each patch's slab or -1, and the slabs' planes. The face with most structure left over seeds the next."""
+    cells, centre = patches.cells, patches.centre
+    slab, planes = np.full(len(face), -1), np.zeros((_MOST_SLABS, 4))
+    for count in range(_MOST_SLABS):
+        mass, seed, plane = np.zeros(len(face_normal)), int64(0), planes[count]
         for p in range(len(face)):
-            if slab[p] < 0 and structure[p] > _LIKELY and not tried[face[p]]:
+            if slab[p] < 0 and structure[p] > _LIKELY:
                 mass[face[p]] += cells[p] * structure[p]
                 seed = face[p] if mass[face[p]] > mass[seed] else seed
-        if mass[seed] < _SMALLEST_CELLS or count == _MOST_SLABS:
-            break
-        tried[seed] = True
-        frame, moments, normal = frames[count], np.zeros(MOMENTS), frames[count, 2]
+        if mass[seed] < _SMALLEST_CELLS:
+            return slab, planes[:count]
+        for c in range(3):
+            plane[c] = face_normal[seed, c]
+        _fit_plane(patches, face, seed, plane, axes)
         for p in range(len(face)):
-            for column in range(MOMENTS if face[p] == seed else 0):
-                moments[column] += sums[p, column]
-        nearest = 0
-        for axis in range(3):
-            normal[axis] = face_normal[seed, axis]
-            nearest = (
-                axis
-                if abs(dot(face_normal[seed], axes[axis])) > abs(dot(face_normal[seed], axes[nearest]))
-                else nearest
-            )
-        if moments[0] < _TRUSTED_CELLS and moments[3] / moments[0] > 1.5:
-            for c in range(3):
-                normal[c] = axes[nearest, c]
-        offset = dot(normal, moments[X:]) / moments[0]
-        if moments[0] >= _TRUSTED_CELLS:
-            for p in range(len(face)):
-                on_plane = abs(dot(normal, centre[p]) - offset) < 2 * depth_noise(centre[p, 2])
-                if on_plane and face[p] != seed and dot(normal, patches.normal[p]) > _PARALLEL_COSINE:
-                    for column in range(MOMENTS):
-                        moments[column] += sums[p, column]
-            refine_normal(moments, normal)
-            offset = dot(normal, moments[X:]) / moments[0]
-        level, joined = abs(dot(normal, axes[2])) > 0.8, 0
-        for p in range(len(face)):
-            z = centre[p, 2]
-            reach = min(0.008 + _ROUGHNESS_PER_SQUARE_M * z * z * (0.3 if level and offset < 0 else 1.0), _ROUGHEST_M)
-            if (
-                slab[p] < 0
-                and structure[p] > _LIKELY
-                and (face[p] == seed or abs(dot(normal, centre[p]) - offset) < reach)
-            ):
-                slab[p], joined = count, joined + 1
-        cross(axes[0 if level else 2], normal, frame[1])
-        normalise(frame[1])
-        cross(frame[1], normal, frame[0])
-        frame[3, 0], frame[3, 1] = offset, level
-        count += joined > 0
-    return slab, frames[:count]
+            if slab[p] < 0 and structure[p] > _LIKELY:
+                near = abs(dot(plane, centre[p]) - plane[OFFSET]) < _roughness(plane, axes[2], centre[p, 2])
+                slab[p] = count if near or face[p] == seed else -1
+    return slab, planes
 
 
 @kernel
-def _bound(frames: np.ndarray, slab: np.ndarray, centre: np.ndarray, points: Points) -> None:
-    """Turn the frames into boxes around their patches' points. A level slab turns to its smallest outline."""
-    values, starts = points.values, points.starts
-    for index in range(len(frames)):
-        box, offset = frames[index], frames[index, 3, 0]
-        own = np.flatnonzero(slab == index)
-        if box[3, 1] > 0:
-            best, least = 0.0, np.inf
-            for step in range(18):
-                angle = math.radians(5 * step)
-                c, s, left, right, front, back = math.cos(angle), math.sin(angle), 1e9, -1e9, 1e9, -1e9
-                for p in own:
-                    a, b = dot(centre[p], box[0]), dot(centre[p], box[1])
-                    left, right = min(left, c * a + s * b), max(right, c * a + s * b)
-                    front, back = min(front, c * b - s * a), max(back, c * b - s * a)
-                if (right - left) * (back - front) < 0.95 * least:
-                    best, least = angle, (right - left) * (back - front)
-            turn(box, int64(2), best)
-        low, high = np.full(3, np.inf), np.full(3, -np.inf)
+def _orient(box: np.ndarray, plane: np.ndarray, own: np.ndarray, centre: np.ndarray, axes: np.ndarray) -> None:
+    """A wall stands upright. A level slab turns from the room's axes to its smallest outline."""
+    level = abs(dot(plane, axes[2])) > _LEVEL_COSINE
+    for c in range(3):
+        box[2, c] = plane[c]
+    cross(axes[0 if level else 2], plane, box[1])
+    normalise(box[1])
+    cross(box[1], plane, box[0])
+    centres, best, least = np.empty((3, len(own)), np.float32), 0.0, np.inf
+    for i in range(len(own)):
+        for c in range(3):
+            centres[c, i] = centre[own[i], c]
+    for step in range(_YAW_STEPS if level else 0):
+        yaw = step * math.pi / 2 / _YAW_STEPS
+        area = footprint(box, centres, yaw, 0.0)
+        best, least = (yaw, area) if area < _SMALLER_OUTLINE * least else (best, least)
+    turn(box, int64(2), best)
+
+
+@kernel
+def _bound(planes: np.ndarray, groups: Groups, centre: np.ndarray, points: Points, axes: np.ndarray) -> np.ndarray:
+    boxes, values, starts = np.empty((len(planes), 5, 3)), points.values, points.starts
+    for index in range(len(planes)):
+        box, plane, own = boxes[index], planes[index], members(groups, index)
+        _orient(box, plane, own, centre, axes)
+        offset, low, high = plane[OFFSET], np.full(3, np.inf), np.full(3, -np.inf)
+        low[2], high[2] = offset - _THINNEST_M, offset
         for p in own:
-            # The noise margin holds the rest, so the face of a table stays where the table is.
-            slack = 0.006 + 0.006 * centre[p, 2]
-            for i in range(starts[p] - 1, starts[p + 1]):
-                x, y, z = (centre[p, 0], centre[p, 1], centre[p, 2])
-                if i >= starts[p]:
-                    x, y, z = values[i, 0], values[i, 1], values[i, 2]
-                for axis in range(3):
-                    along = box[axis, 0] * x + box[axis, 1] * y + box[axis, 2] * z
-                    give = slack if axis == 2 else 0.0
-                    low[axis], high[axis] = min(low[axis], along + give), max(high[axis], along - give)
-        low[2] = max(min(low[2], offset - 0.01), offset - _THICKEST_M / 2)
-        high[2] = min(max(high[2], offset), offset + _THICKEST_M / 2)
-        for axis in range(2):
-            high[axis] = max(high[axis], low[axis] + 0.01)
+            give = _GIVE * (MARGIN_M + MARGIN_PER_DEPTH * centre[p, 2])
+            stray = _STRAY_ROUGHNESSES * _roughness(plane, axes[2], centre[p, 2]) + give
+            for axis in range(2):
+                along = dot(box[axis], centre[p])
+                low[axis], high[axis] = min(low[axis], along), max(high[axis], along + _THINNEST_M)
+            for i in range(starts[p], starts[p + 1]):
+                x, y, z = values[i, 0], values[i, 1], values[i, 2]
+                height = plane[0] * x + plane[1] * y + plane[2] * z
+                if abs(height - offset) < stray:
+                    low[2], high[2] = min(low[2], height + give), max(high[2], height - give)
+                    for axis in range(2):
+                        along = box[axis, 0] * x + box[axis, 1] * y + box[axis, 2] * z
+                        low[axis], high[axis] = min(low[axis], along), max(high[axis], along)
+        low[2], high[2] = max(low[2], offset - _THICKEST_M / 2), min(high[2], offset + _THICKEST_M / 2)
         set_bounds(box, low, high)
+    return boxes

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..compiled import int64, kernel
-from ..geometry.boxes import CENTER, dot, set_bounds
+from ..geometry.boxes import CENTER, THINNEST_M, dot, set_bounds
 from ..geometry.planes import cross, depth_noise, normalise, turn
 from ..hypotheses.fitting import extent, footprint
 
@@ -15,6 +15,12 @@ _PLAIN_SHARE = 0.8  # of a plain box's points lie on its faces
 _SHOWN_SHARE = 0.05  # of the points, for a face to count as shown
 _YAW_SEARCH_DEGREES = (4.0, 4.0, 2.0, 1.0, 0.5, 0.25)
 _BINS = 256
+_OUTER_QUANTILE, _INNER_QUANTILE = 0.01, 0.04
+_FARTHEST_SLIDE = 0.01  # of a point's range; a grazing face would slide it anywhere
+_EDGE_TOLERANCES = 1.5  # a point this near to a second face is on an edge
+_SMALLER_FOOTPRINT = 0.995
+_TOLERANCE_NOISES = (3.0, 2.5, 2.0, 1.8)  # one round of fitting each
+_PRIOR_DEGREES = 3.0  # how well the turn is known before a round
 
 
 @kernel
@@ -30,11 +36,12 @@ def _edges(points: np.ndarray, direction: np.ndarray) -> tuple[float, float]:
         total, outer = 0.0, -1.0
         for i in range(_BINS):
             total += counts[_BINS - 1 - i if end else i]
-            outer = i + 0.5 if outer < 0 and total >= 0.01 else outer
-            if total >= 0.04:
-                inset[end] = max(outer - (i + 0.5 - outer) / 3, 0.0) / per_bin
+            outer = i + 0.5 if outer < 0 and total >= _OUTER_QUANTILE else outer
+            if total >= _INNER_QUANTILE:
+                beyond = (i + 0.5 - outer) * _OUTER_QUANTILE / (_INNER_QUANTILE - _OUTER_QUANTILE)
+                inset[end] = max(outer - beyond, 0.0) / per_bin
                 break
-    return low + inset[0], max(high - inset[1], low + inset[0] + 1e-3)
+    return low + inset[0], max(high - inset[1], low + inset[0] + THINNEST_M)
 
 
 @kernel
@@ -53,11 +60,11 @@ def _face_sums(
             distance = abs(at[axis] - faces[axis])
             face, least, second = (axis, distance, least) if distance < least else (face, least, min(second, distance))
         if least < tolerance:
-            slide = faces[face] / at[face] if second > tolerance and least < 0.01 * abs(faces[face]) else 1.0
+            slide = faces[face] / at[face] if second > tolerance and least < _FARTHEST_SLIDE * abs(faces[face]) else 1.0
             for c in range(3):
                 flat[c, count] = points[c, i] * slide
             count += 1
-            if second > 1.5 * tolerance:
+            if second > _EDGE_TOLERANCES * tolerance:
                 for a in range(4):
                     for b in range(4):
                         sums[face, a, b] += at[a] * at[b]
@@ -75,7 +82,7 @@ def fit_faces(box: np.ndarray, points: np.ndarray, plane: np.ndarray, upright: b
     cross(box[1], box[2], box[0])
     noise = depth_noise(box[CENTER, 2])
     for degrees in _YAW_SEARCH_DEGREES:
-        best, least = 0.0, 0.995 * footprint(box, points, 0.0, 4 * noise)
+        best, least = 0.0, _SMALLER_FOOTPRINT * footprint(box, points, 0.0, 4 * noise)
         for yaw in (-math.radians(degrees), math.radians(degrees)):
             area = footprint(box, points, yaw, 4 * noise)
             best, least = (yaw, area) if area < least else (best, least)
@@ -86,7 +93,7 @@ def fit_faces(box: np.ndarray, points: np.ndarray, plane: np.ndarray, upright: b
         faces[axis] = low[axis] + noise if low[axis] > 0 else high[axis] - noise if high[axis] < 0 else np.inf
     set_bounds(box, low, high)
     turned, sums, count = box.copy(), np.zeros((3, 4, 4)), 0
-    for noise_levels in (3.0, 2.5, 2.0, 1.8):
+    for noise_levels in _TOLERANCE_NOISES:
         sums, count = _face_sums(turned, points, faces, noise_levels * noise, flat)
         _settle_faces(turned, sums, faces, noise, upright)
     if count < _PLAIN_SHARE * points.shape[1]:
@@ -97,7 +104,7 @@ def fit_faces(box: np.ndarray, points: np.ndarray, plane: np.ndarray, upright: b
         if sums[axis, 3, 3] >= _LEAST_FACE_POINTS:
             low[axis], high[axis] = (faces[axis], high[axis]) if faces[axis] > 0 else (low[axis], faces[axis])
         shown += sums[axis, 3, 3] > _SHOWN_SHARE * count
-        high[axis] = max(high[axis], low[axis] + 1e-3)
+        high[axis] = max(high[axis], low[axis] + THINNEST_M)
         for c in range(3):
             box[axis, c] = turned[axis, c]
     set_bounds(box, low, high)
@@ -114,7 +121,7 @@ def _settle_faces(box: np.ndarray, sums: np.ndarray, faces: np.ndarray, noise: f
                 means[face, c] += sums[face, axis, 3] / sums[face, 3, 3] * box[axis, c]
     for about in range(2 if upright else 0, 3):
         first, second = (about + 1) % 3, (about + 2) % 3
-        torque, inertia = 0.0, (noise / math.radians(3)) ** 2  # the turn so far is worth 3 degrees
+        torque, inertia = 0.0, (noise / math.radians(_PRIOR_DEGREES)) ** 2
         for face, lever, sign in ((first, second, -1.0), (second, first, 1.0)):
             n, s = sums[face, 3, 3], sums[face]
             if n >= _LEAST_FACE_POINTS:

@@ -77,7 +77,8 @@ def _support(
         top = dot(other[CENTER], other[2]) + other[HALF, 2]
         height = dot(seen[CENTER], other[2]) - top
         under = (
-            dot(other[2], axes[2]) > UPRIGHT_COSINE and max(_ABOVE_SHARE * reach(seen, other[2]) - _SUNK_M, 0.0) < height < least
+            dot(other[2], axes[2]) > UPRIGHT_COSINE
+            and max(_ABOVE_SHARE * reach(seen, other[2]) - _SUNK_M, 0.0) < height < least
         )
         shaded = 8 * seen[HALF, 0] * seen[HALF, 1] * other[HALF, 2]
         if solid[k] and under and shared_volume(column, other) > _SUPPORTING_SHARE * shaded:

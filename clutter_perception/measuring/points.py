@@ -9,6 +9,9 @@ from ..geometry.boxes import CENTER, outside
 from ..geometry.planes import depth_noise
 
 _MOST_POINTS = 2500
+_RIM_FACTOR = 1.3  # the cells around an object add about this many
+_SLACK_SHARE, _FLOATING_SHARE = 0.008, 0.012  # of the depth: outside the box, and from both neighbouring pixels
+_CLEAR_NOISES, _CLEAR_M = 1.5, 0.001  # above the support
 
 
 @kernel
@@ -28,7 +31,8 @@ def cell_windows(owner: np.ndarray, count: int) -> np.ndarray:
 
 @kernel
 def gather_points(k: int, window: np.ndarray, owner: np.ndarray, objects: int, columns: np.ndarray, rows: np.ndarray,
-            metres: np.ndarray, rays: np.ndarray, seen: np.ndarray, box: np.ndarray, plane: np.ndarray) -> np.ndarray:  # fmt: skip
+                  metres: np.ndarray, rays: np.ndarray, seen: np.ndarray, box: np.ndarray,
+                  plane: np.ndarray) -> np.ndarray:  # fmt: skip
     """(3, N) points of the pixels in and just around an object's cells, clear of its support."""
     (h, w), (height, width) = owner.shape, metres.shape
     top, bottom, left, right = (
@@ -38,9 +42,9 @@ def gather_points(k: int, window: np.ndarray, owner: np.ndarray, objects: int, c
         min(window[3] + 1, w - 1),
     )
     pixels_per_cell = math.sqrt(height * width / (h * w))
-    step = max(pixels_per_cell * math.sqrt(1.3 * window[4] / _MOST_POINTS), 1.0) / pixels_per_cell  # in cells
+    step = max(pixels_per_cell * math.sqrt(_RIM_FACTOR * window[4] / _MOST_POINTS), 1.0) / pixels_per_cell  # in cells
     points, n, noise = np.empty((3, 2 * _MOST_POINTS), np.float32), 0, depth_noise(seen[CENTER, 2])
-    slack = 2 * noise + 0.008 * seen[CENTER, 2]
+    slack = 2 * noise + _SLACK_SHARE * seen[CENTER, 2]
     for i in range(int((bottom - top) / step) + 1):
         for j in range(int((right - left) / step) + 1):
             y, x = top + i * step, left + j * step
@@ -53,11 +57,11 @@ def gather_points(k: int, window: np.ndarray, owner: np.ndarray, objects: int, c
             row = int(rows[v, u] + (y - v) * (rows[v + 1, u] - rows[v, u]) + 0.5)
             if not (0 < column < width - 1 and 0 < row < height - 1):
                 continue
-            z, steep = np.float64(metres[row, column]), 0.012 * metres[row, column] + noise
+            z, steep = np.float64(metres[row, column]), _FLOATING_SHARE * metres[row, column] + noise
             across = min(abs(metres[row, column - 1] - z), abs(metres[row, column + 1] - z))
             down = min(abs(metres[row - 1, column] - z), abs(metres[row + 1, column] - z))
             a, b = rays[0, row, column] * z, rays[1, row, column] * z
-            clear = a * plane[0] + b * plane[1] + z * plane[2] - plane[3] > 1.5 * noise + 0.001
+            clear = a * plane[0] + b * plane[1] + z * plane[2] - plane[3] > _CLEAR_NOISES * noise + _CLEAR_M
             if (
                 z > 0
                 and max(across, down) < steep

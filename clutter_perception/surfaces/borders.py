@@ -11,9 +11,15 @@ from .slic import is_jump
 LENGTH, IN_FRONT, BEHIND, STEP, CREASE, CONTRAST, GAP = range(7)
 BORDER_SUMS = 7
 
+TOUCHING_JUMP_SHARE = 0.7  # regions with fewer jumps along their border touch in space
 _WIDEST_GAP_CELLS = 8  # regions touch across a narrower hole, such as a projector's shadow
 _LARGEST_STEP_SHARE, _SHARPEST_CREASE_SHARE = float32(0.1), float32(0.03)
 _MOST_NEIGHBOURS = 8  # on average: a planar graph has under 3, and bridged holes add a few
+
+
+def jump_share(borders: np.ndarray) -> np.ndarray:
+    """The share of each border at which the depth jumps."""
+    return np.asarray((borders[:, IN_FRONT] + borders[:, BEHIND]) / borders[:, LENGTH])
 
 
 @kernel
@@ -72,7 +78,7 @@ def trace_borders(labels: np.ndarray, nearness: np.ndarray, lab: np.ndarray,
         arriving = near[p] - before if before > 0 else float32(0)
         leaving = after - near[q] if after > 0 else float32(0)
         scale, jump = float32(1) / max(near[p], near[q]), is_jump(near[p], near[q])
-        unexplained = abs(near[q] - near[p] - float32(0.25) * (arriving + leaving)) * scale
+        unexplained = abs(near[q] - near[p] - (arriving + leaving) / float32(4)) * scale
         crease = min(max((leaving - arriving) * scale, -_SHARPEST_CREASE_SHARE), _SHARPEST_CREASE_SHARE)
         first_is_nearer = (near[p] > near[q]) == (a < b)
         at = uint32(edge)

@@ -19,6 +19,7 @@ _PARALLEL_COSINE = math.cos(math.radians(10))
 _LONGEST_CELLS = 70
 _PROBES = 6
 _BORDER_CELLS = 8.0  # a bridge counts as a border of this length
+_COPLANAR_SHARE = 0.004  # of the depth, beyond the noise
 
 
 def bridged(patches: Regions, face: np.ndarray, faces: Regions, grid: Grid) -> Regions:
@@ -58,7 +59,7 @@ def _find(centre: np.ndarray, face: np.ndarray, faces: Regions, large: np.ndarra
             a, b = large[i], large[j]
             if touching[i, j] or count == _MOST_BRIDGES or dot(normal[a], normal[b]) < _PARALLEL_COSINE:
                 continue
-            tolerance = 2 * depth_noise(middle[b, 2]) + 0.004 * middle[b, 2]
+            tolerance = 2 * depth_noise(middle[b, 2]) + _COPLANAR_SHARE * middle[b, 2]
             if abs(dot(normal[a], middle[a]) - dot(normal[a], middle[b])) > tolerance:
                 continue
             p, _ = _nearest(centre, nodes[starts[a] : starts[a + 1]], middle[b])
@@ -66,8 +67,9 @@ def _find(centre: np.ndarray, face: np.ndarray, faces: Regions, large: np.ndarra
             empty, covered = 0, 0
             for probe in range(_PROBES):
                 t = (probe + 0.5) / _PROBES
-                state = sight(nearness, lens, (1 - t) * centre[p, 0] + t * centre[q, 0], (1 - t) * centre[p, 1] + t * centre[q, 1],
-                              (1 - t) * centre[p, 2] + t * centre[q, 2], tolerance)  # fmt: skip
+                x, y, z = centre[p, 0], centre[p, 1], centre[p, 2]
+                x, y, z = x + t * (centre[q, 0] - x), y + t * (centre[q, 1] - y), z + t * (centre[q, 2] - z)
+                state = sight(nearness, lens, x, y, z, tolerance)
                 empty, covered = empty + (state == EMPTY), covered + (state > SURFACE)
             gaps[count], pairs[count, 0], pairs[count, 1] = distance * lens[FX] / centre[q, 2], min(p, q), max(p, q)
             count += empty == 0 and covered > 0 and gaps[count] < _LONGEST_CELLS

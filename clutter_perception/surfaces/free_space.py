@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..compiled import kernel, uint32
-from ..geometry.boxes import point_at
-from ..geometry.planes import depth_noise
+from ..geometry.boxes import CENTER, point_at
+from ..geometry.planes import surface_tolerance
 from .grid import CX, CY, FX, FY
 
 EMPTY, SURFACE, HIDDEN, UNSEEN = range(4)
@@ -29,7 +29,7 @@ def survey(nearness: np.ndarray, lens: np.ndarray, box: np.ndarray, axis: int, l
 
     The section lies across `axis`, at `level` half sizes from the centre.
     """
-    tolerance = 2 * depth_noise(box[3, 2]) + 0.005 * box[3, 2]
+    tolerance = surface_tolerance(box[CENTER, 2])
     for state in range(4):
         shares[state] = 0
     for i in range(steps):

@@ -24,6 +24,9 @@ _SMOOTHED = ("normal_up", "alignment", "normal_agreement", "in_front", "behind",
              "image_gradient_0", "image_gradient_3", "normal_0", "log_face_area", "lightness", "green_red",
              "blue_yellow", "height")  # fmt: skip
 _NEAR_STEPS, _WIDE_STEPS = 2, 8
+_JUMP_RESISTANCE = 0.95
+_HIGHEST_RELIEF = 0.05  # of the depth
+_LEAST_INCIDENCE = 0.2  # cosine; a grazing patch would otherwise get any area
 
 
 def describe_patches(surfaces: Surfaces, room: Room) -> Table:
@@ -60,7 +63,9 @@ def describe_patches(surfaces: Surfaces, room: Room) -> Table:
 
 def continuity(patches: Regions) -> np.ndarray:
     """The length of each border at which the depth does not jump."""
-    return np.asarray(patches.borders[:, LENGTH] - 0.95 * (patches.borders[:, IN_FRONT] + patches.borders[:, BEHIND]))
+    return np.asarray(
+        patches.borders[:, LENGTH] - _JUMP_RESISTANCE * (patches.borders[:, IN_FRONT] + patches.borders[:, BEHIND])
+    )
 
 
 def smooth(patches: Regions, columns: np.ndarray, conductance: np.ndarray, steps: int) -> np.ndarray:
@@ -82,7 +87,7 @@ def _measure(regions: Regions, axes: np.ndarray, cell_area: float) -> np.ndarray
             relief = (dot(normal, regions.centre[own]) - dot(normal, regions.centre[other])) / regions.centre[own, 2]
             values = (border[BEHIND if side else IN_FRONT], border[IN_FRONT if side else BEHIND], border[STEP],
                       border[CREASE], border[CONTRAST], border[LENGTH] * (1 - dot(normal, regions.normal[other])),
-                      border[LENGTH] * min(max(relief, -0.05), 0.05))  # fmt: skip
+                      border[LENGTH] * min(max(relief, -_HIGHEST_RELIEF), _HIGHEST_RELIEF))  # fmt: skip
             for column in range(len(values)):
                 out[first + 1 + column, own] += values[column]
             length[own] += border[LENGTH]
@@ -96,7 +101,7 @@ def _measure(regions: Regions, axes: np.ndarray, cell_area: float) -> np.ndarray
         skew = math.hypot((xx - yy) / 2, covariance_along(sums, axes[0], axes[1]))
         shape = (
             cells,
-            cells * cell_area * centre[2] ** 2 / max(incidence, 0.2),
+            cells * cell_area * centre[2] ** 2 / max(incidence, _LEAST_INCIDENCE),
             dot(normal, axes[2]),
             max(abs(dot(normal, axes[0])), abs(dot(normal, axes[1])), abs(dot(normal, axes[2]))),
             incidence,

@@ -16,6 +16,10 @@ _COLUMNS, _COLUMN_SHARE_OF_DEPTH = 128, 0.035
 _PLANE_NAMES = ("above_support", "support_cells", "above_main_support", "wall_distance", "wall_facing",
                 "parallel_gap", "scene_behind", "share_behind")  # fmt: skip
 _COLUMN_NAMES = ("column_above", "column_below", "column_points", "wide_column_above", "wide_column_below")
+_BEHIND_SHARE = 0.06  # of its depth, for a face to be behind a plane
+_WALL_SINE, _WALL_BEHIND = 0.3, 0.1  # a wall leans less, and has less of the scene behind it
+_PARALLEL_COSINE = 0.9
+_NONE_M = 9.0  # the distance to a plane that is not there
 
 
 def placement(surfaces: Surfaces, room: Room) -> Table:
@@ -43,22 +47,22 @@ def _among_planes(centre: np.ndarray, normal: np.ndarray, faces: Regions, large:
         behind = 0.0
         for j in range(n):
             gap = plane[3, i] - plane[0, i] * place[0, j] - plane[1, i] * place[1, j] - plane[2, i] * place[2, j]
-            behind += place[3, j] * (gap > 0.06 * place[2, j])
-        upright = abs(dot(faces.normal[large[i]], axes[2])) < 0.3
-        plane[4, i] = upright and place[3, i] >= _WALL_CELLS and behind < 0.1 * total  # a wall
+            behind += place[3, j] * (gap > _BEHIND_SHARE * place[2, j])
+        upright = abs(dot(faces.normal[large[i]], axes[2])) < _WALL_SINE
+        plane[4, i] = upright and place[3, i] >= _WALL_CELLS and behind < _WALL_BEHIND * total
     out = np.empty((len(_PLANE_NAMES), len(centre)))
     for p in range(len(centre)):
         x, y, z = centre[p, 0], centre[p, 1], centre[p, 2]
         a, b, c, own = normal[p, 0], normal[p, 1], normal[p, 2], dot(normal[p], centre[p])
-        wall, wall_facing, parallel, farthest, behind, noise = 9.0, 0.0, 9.0, 0.0, 0.0, 2 * depth_noise(z)
+        wall, wall_facing, parallel, farthest, behind, noise = _NONE_M, 0.0, _NONE_M, 0.0, 0.0, 2 * depth_noise(z)
         for i in range(n):
             distance = plane[0, i] * x + plane[1, i] * y + plane[2, i] * z - plane[3, i]
             facing = plane[0, i] * a + plane[1, i] * b + plane[2, i] * c
             if plane[4, i] > 0 and abs(distance) < abs(wall):
                 wall, wall_facing = distance, facing
-            parallel = min(parallel, distance if (facing > 0.9) & (distance > noise) else 9.0)
+            parallel = min(parallel, distance if (facing > _PARALLEL_COSINE) & (distance > noise) else _NONE_M)
             gap = own - a * place[0, i] - b * place[1, i] - c * place[2, i]
-            farthest, behind = max(farthest, gap), behind + place[3, i] * (gap > 0.06 * place[2, i])
+            farthest, behind = max(farthest, gap), behind + place[3, i] * (gap > _BEHIND_SHARE * place[2, i])
         over_floor = dot(centre[p], axes[2]) - floor
         support, height = support_below(levels, axes, centre[p], noise)
         values = (height if support >= 0 else over_floor, levels[support, CELLS] if support >= 0 else 0.0,

@@ -13,6 +13,8 @@ from .descriptors import LAB, NORMAL
 from .graph import pool
 
 _DEGREES_PER_M = 4.0  # normals grow noisier with depth
+_NOISIEST_M = 4.0
+_LIGHTNESS_WEIGHT = 0.5  # shading changes lightness
 
 
 class Regions(NamedTuple):
@@ -58,11 +60,12 @@ def alike(regions: Regions, degrees: float, noise_levels: float, colour_distance
         for c in range(3):
             direction = regions.cells[a] * normal[a, c] + regions.cells[b] * normal[b, c]
             offset += (centre[a, c] - centre[b, c]) * direction / (regions.cells[a] + regions.cells[b])
-            contrast += ((colour[a, c] - colour[b, c]) * (0.5 if c == 0 else 1.0)) ** 2  # shading changes lightness
+            contrast += ((colour[a, c] - colour[b, c]) * (_LIGHTNESS_WEIGHT if c == 0 else 1.0)) ** 2
         close[edge] = (
-            2 - 2 * dot(normal[a], normal[b]) < math.radians(degrees + _DEGREES_PER_M * min(centre[a, 2], 4.0)) ** 2
+            2 - 2 * dot(normal[a], normal[b])
+            < math.radians(degrees + _DEGREES_PER_M * min(centre[a, 2], _NOISIEST_M)) ** 2
             and abs(offset) < noise_levels * depth_noise(centre[a, 2])
             and contrast < colour_distance**2
-            and borders[edge, IN_FRONT] + borders[edge, BEHIND] < 0.5 * borders[edge, LENGTH]
+            and borders[edge, IN_FRONT] + borders[edge, BEHIND] < borders[edge, LENGTH] / 2
         )
     return close

@@ -13,6 +13,7 @@ _CHANNELS = 9  # L, a, b, the normal's three, depth, column, row
 _SMALLEST_CELLS = 6
 _MOST_SUPERPIXELS = 2400  # bounds all later work on frames of noise
 _JUMP_PER_M, _JUMP_SHARE = float32(0.004), float32(0.03)
+_NEARNESS_OFFSET_PER_M = 0.1  # makes far steps count for less, as they are noisier
 
 
 @kernel
@@ -26,8 +27,7 @@ def superpixels(nearness: np.ndarray, lab: np.ndarray, normals: np.ndarray) -> t
     channels = np.empty((_CHANNELS - 2, *nearness.shape), np.float32)
     np.multiply(lab, np.array([1 / _LIGHTNESS, 1 / _CHROMA, 1 / _CHROMA], np.float32)[:, None, None], out=channels[:3])
     np.multiply(normals, float32(1 / _NORMAL), out=channels[3:6])
-    # The offset makes far steps count for less, as they are noisier.
-    np.multiply(np.log(nearness + float32(0.1)), float32(1 / _NEARNESS_SHARE), out=channels[6])
+    np.multiply(np.log(nearness + float32(_NEARNESS_OFFSET_PER_M)), float32(1 / _NEARNESS_SHARE), out=channels[6])
     return _connect(_cluster(channels, nearness), nearness)
 
 

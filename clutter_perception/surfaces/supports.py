@@ -17,6 +17,7 @@ _SMALLEST_CELLS = 40
 _REACH_SIGMAS = 2.0  # a uniform patch ends 1.73 standard deviations from its centre
 _CLEAR_SHARE = 0.5  # of half a box's height
 _OVERHANG_PER_DEPTH = 0.03
+_SAME_LEVEL_M = 0.005  # of two pieces of one plane, the larger is more exact
 
 
 @kernel
@@ -56,7 +57,7 @@ def support_below(supports: np.ndarray, axes: np.ndarray, point: np.ndarray, cle
         height, within = dot(point, supports[i]) - supports[i, OFFSET], True
         for d in range(_DIRECTIONS):
             within &= -supports[i, _BOUNDS + 2 * d] < along[d] < supports[i, _BOUNDS + 2 * d + 1]
-        if within and clearance < height < least - 0.005:  # of two pieces of one plane, the larger is more exact
+        if within and clearance < height < least - _SAME_LEVEL_M:
             best, least = i, height
     return best, least
 

@@ -10,13 +10,16 @@ from ..geometry.boxes import CENTER, HALF
 from ..geometry.camera import Camera
 from ..geometry.cuboid import MARGIN_M, MARGIN_PER_DEPTH
 from ..hypotheses.groups import Groups
-from ..surfaces.borders import BEHIND, IN_FRONT, LENGTH
+from ..surfaces.borders import TOUCHING_JUMP_SHARE, jump_share
 from ..surfaces.graph import components, pool
 from ..surfaces.segmentation import Surfaces
 
 _LOOSE_MARGINS = 2.5  # furniture pokes out of its annotated box by up to this many noise margins
 _BOUNDING_SHARE = 0.04  # an unannotated face this large is a wall or the floor
 _JUDGED_SHARE = 0.5
+# What a cell of each region code counts against a group, where objects are guessed. Furniture's box holds things too.
+_GUESSED_CELL_WEIGHTS = (0.1, 1, 1, 0.4)
+_UPRIGHT_COSINE = 0.98
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +37,7 @@ class Labels:
         count = len(groups.source)
         index = np.repeat(np.arange(count), np.diff(groups.starts))
         shared, kinds = (pool(cells[groups.patches], index, count) for cells in (self.instances, self.kinds))
-        # Things on and in furniture hardly count against it, as its box holds them anyway.
-        size = kinds @ ((0, 1, 1, 1) if self.exact else (0.1, 1, 1, 0.4)) + 1e-6
+        size = kinds @ ((0, 1, 1, 1) if self.exact else _GUESSED_CELL_WEIGHTS) + 1e-6
         iou = shared / (size[:, None] + self.instances.sum(axis=0) - shared)
         best, rows = iou.argmax(axis=1), np.arange(count)
         return best, iou[rows, best], shared[rows, best] / size
@@ -128,7 +130,7 @@ def _matched_instances(outside: np.ndarray, drawn: np.ndarray) -> np.ndarray:
 def _class_blobs(surfaces: Surfaces, classes: np.ndarray) -> np.ndarray:
     """Patches of one class that hang together: the best guess at an object that has no box."""
     pairs, borders = surfaces.patches.pairs, surfaces.patches.borders
-    touching = borders[:, IN_FRONT] + borders[:, BEHIND] < 0.7 * borders[:, LENGTH]
+    touching = jump_share(borders) < TOUCHING_JUMP_SHARE
     return components(len(classes), pairs, touching & (classes[pairs[:, 0]] == classes[pairs[:, 1]]))[0]
 
 
@@ -138,5 +140,5 @@ def _up(frame: Frame, boxes: np.ndarray) -> np.ndarray | None:
     if not len(boxes):
         return None
     up = np.median(boxes[:, 2], axis=0)
-    agreed = np.mean(boxes[:, 2] @ up > 0.98) > 0.5
+    agreed = np.mean(boxes[:, 2] @ up > _UPRIGHT_COSINE) > 0.5
     return up / np.linalg.norm(up) if agreed and up[1] < 0 else None

@@ -34,6 +34,10 @@ _COMPLETABLE_PURITY, _COMPLETABLE_OVERLAP = 0.6, 0.15
 # The box overlap that a perfect mask stands for, where an object has no box.
 _MERIT_OF_DRAWN, _MERIT_OF_GUESSED = 0.9, 0.6
 _MATCH_SOFTNESS = 0.07  # in IoU
+_FULL_BORDER_CELLS, _FULL_GROUP_CELLS = 12, 300
+_LEAST_GROUP_WORTH, _EXACT_GROUP_WORTH, _LEAST_BOX_WORTH, _WRONG_SHAPE_WORTH = 0.2, 0.3, 0.15, 0.05
+_WORTH_PER_OVERLAP = 1.5
+_NO_OBJECT_OVERLAP, _CLUTTERED_GROUP = 0.3, 0.3
 
 
 class Rows(NamedTuple):
@@ -74,7 +78,9 @@ def _kind_rows(sample: Sample, table: Table) -> Rows:
 
 def _measurable(sample: Sample, depth: np.ndarray) -> np.ndarray:
     """Room labels call a cup or a keyboard clutter at any range. Looked down on from near, it is none: say nothing."""
-    return np.asarray((depth < _MEASURABLE_M) & sample.labels.by_class & (-sample.room.axes[2, 2] > _WORKING_PITCH_SINE))
+    return np.asarray(
+        (depth < _MEASURABLE_M) & sample.labels.by_class & (-sample.room.axes[2, 2] > _WORKING_PITCH_SINE)
+    )
 
 
 def affinity(sample: Sample, trees: Trees, config: Config) -> Rows:
@@ -87,7 +93,7 @@ def affinity(sample: Sample, trees: Trees, config: Config) -> Rows:
     known = pure[pairs].all(axis=1) & (kind[pairs] != STRUCTURE).any(axis=1)
     # Chairs in a row are one blob where only their class is annotated.
     trust = 1.0 if labels.exact or len(labels.boxes) else 0.5
-    worth = known * trust * np.minimum(surfaces.patches.borders[edges, LENGTH] / 12, 1)
+    worth = known * trust * np.minimum(surfaces.patches.borders[edges, LENGTH] / _FULL_BORDER_CELLS, 1)
     same = (thing[:, 0] == thing[:, 1])[None]
     return Rows(describe_pairs(surfaces, sample.patches, edges), same, worth * (2 if labels.exact else 1) / 2)
 
@@ -98,7 +104,8 @@ def wholeness(sample: Sample, trees: Trees, config: Config) -> Rows:
     )
     sample.group_table = compact(table)
     overlap = sample.labels.overlaps(sample.groups)[1]
-    return Rows(table, overlap[None], np.minimum(table["cells"] / 300 + 0.2 + 0.3 * sample.labels.exact, 1))
+    worth = table["cells"] / _FULL_GROUP_CELLS + _LEAST_GROUP_WORTH + _EXACT_GROUP_WORTH * sample.labels.exact
+    return Rows(table, overlap[None], np.minimum(worth, 1))
 
 
 def completion(sample: Sample, trees: Trees, config: Config) -> Rows | None:
@@ -112,14 +119,21 @@ def completion(sample: Sample, trees: Trees, config: Config) -> Rows | None:
     instance, overlap, purity = sample.labels.overlaps(objects.groups)
     usable = (instance < len(boxes)) & (purity > _COMPLETABLE_PURITY) & (overlap > _COMPLETABLE_OVERLAP)
     offsets = offsets_to(objects.seen, boxes[instance.clip(max=len(boxes) - 1)], objects.table)
-    return Rows(objects.table, offsets, usable * (overlap**3 / 2 if sample.rendered else np.minimum(1.5 * overlap, 1)))
+    return Rows(
+        objects.table,
+        offsets,
+        usable * (overlap**3 / 2 if sample.rendered else np.minimum(_WORTH_PER_OVERLAP * overlap, 1)),
+    )
 
 
 def plausibility(sample: Sample, trees: Trees, config: Config) -> Rows:
     """Annotated shapes against those of groups that are no object."""
-    real, wrong = sample.labels.boxes, sample.objects.seen[sample.labels.overlaps(sample.objects.groups)[1] < 0.3]
+    real, wrong = (
+        sample.labels.boxes,
+        sample.objects.seen[sample.labels.overlaps(sample.objects.groups)[1] < _NO_OBJECT_OVERLAP],
+    )
     is_real = np.arange(len(real) + len(wrong)) < len(real)
-    return Rows(describe_shape(np.concatenate([real, wrong])), is_real[None], np.where(is_real, 1, 0.05))
+    return Rows(describe_shape(np.concatenate([real, wrong])), is_real[None], np.where(is_real, 1, _WRONG_SHAPE_WORTH))
 
 
 def merit(sample: Sample, trees: Trees, config: Config) -> Rows | None:
@@ -129,8 +143,8 @@ def merit(sample: Sample, trees: Trees, config: Config) -> Rows | None:
     sample.objects = replace(objects, table=compact(objects.table))
     if not (sample.labels.exact or len(sample.labels.boxes)):
         return None
-    worth = np.minimum(0.15 + 1.5 * objects.table["wholeness"], 1)
-    worth *= ~((objects.table["mean_clutter"] > 0.3) & _measurable(sample, objects.table["mean_depth"]))
+    worth = np.minimum(_LEAST_BOX_WORTH + _WORTH_PER_OVERLAP * objects.table["wholeness"], 1)
+    worth *= ~((objects.table["mean_clutter"] > _CLUTTERED_GROUP) & _measurable(sample, objects.table["mean_depth"]))
     return Rows(objects.table, true_merit(sample)[None], worth)
 
 

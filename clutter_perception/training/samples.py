@@ -27,6 +27,7 @@ PARTS = 2  # each stage learns from the outputs of earlier trees that saw only t
 _RUN_FRAMES = 12  # neighbouring names are often one room, so they stay in one part
 _LEAST_CELLS = 500
 _FIRST_SCENE = 1_000_000  # lower seeds are left for tests and evaluation
+_DEGRADED_SHARE = 0.3  # of the frames that have only regions
 
 
 @dataclass(eq=False)
@@ -61,7 +62,7 @@ def _real(dataset: Dataset, name: str, part: int, recipe: Recipe, index: int) ->
     if frame.cuboids is None and frame.instances is None:
         if frame.regions is None:
             return []
-        variants = [vary(frame, rng, mirror=False, degrade=rng.random() < 0.3, crop=False)]
+        variants = [vary(frame, rng, mirror=False, degrade=rng.random() < _DEGRADED_SHARE, crop=False)]
     else:
         count = recipe.variants * (1 if frame.instances is None else 2)  # exact outlines are rare, and teach most
         variants = [vary(frame, rng, mirror=n % 2 == 1, degrade=n >= 2, crop=n >= 3) for n in range(count)]

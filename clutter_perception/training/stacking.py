@@ -65,8 +65,9 @@ class Stack:
             own = outputs[index * len(targets) : (index + 1) * len(targets)]
             trees[name] = join(names, own, base.logistic if base else learner.loss == "log_loss")
 
-    def _draw(self, name: str, lesson: Lesson, most_rows: int,
-              features: Sequence[str] | None) -> tuple[tuple[str, ...], np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+    def _draw(
+        self, name: str, lesson: Lesson, most_rows: int, features: Sequence[str] | None
+    ) -> tuple[tuple[str, ...], np.ndarray, np.ndarray, np.ndarray]:
         """Feature names, and (N, F) rows, (O, N) targets and (N,) parts drawn by their worth."""
         allowance = most_rows / len(self.samples)
 

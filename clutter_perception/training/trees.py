@@ -16,6 +16,8 @@ _ADAPTING_ROUNDS, _ADAPTING_TREES, _ADAPTING_RATE = 3, 8, 0.08
 _LOGISTIC_CURVATURE = 0.1  # typical p (1 - p): it scales a step in log odds
 
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]  # one output's features, thresholds and leaves
+_SURE_LOG_ODDS = 10.0
+_BOOSTING = {"max_bins": _BINS, "l2_regularization": 10.0, "early_stopping": False}
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Learner:
 def fit(learner: Learner, rows: np.ndarray, target: np.ndarray, seed: int) -> Arrays:
     """One output, from (N, F) rows."""
     if np.ptp(target) == 0:
-        constant = (target[0] - 0.5) * 20 if learner.loss == "log_loss" else target[0]
+        constant = (2 * target[0] - 1) * _SURE_LOG_ODDS if learner.loss == "log_loss" else target[0]
         return _export([], learner, constant)
     shared = {"max_depth": learner.depth, "max_features": learner.feature_share, "random_state": seed,
               "min_samples_leaf": min(learner.leaf_rows, max(len(rows) // 50, 1))}  # fmt: skip
@@ -43,7 +45,7 @@ def fit(learner: Learner, rows: np.ndarray, target: np.ndarray, seed: int) -> Ar
         return _export(nodes, learner, 0.0)
     kind = HistGradientBoostingClassifier if learner.loss == "log_loss" else HistGradientBoostingRegressor
     booster = kind(loss=learner.loss, learning_rate=learner.rate, max_iter=learner.trees, max_leaf_nodes=None,
-                   max_bins=_BINS, l2_regularization=10.0, early_stopping=False, **shared)  # fmt: skip
+                   **_BOOSTING, **shared)  # fmt: skip
     return _export_boosted(booster.fit(rows, target), learner)
 
 
@@ -56,8 +58,8 @@ def adapt(base: Ensemble, output: int, rows: np.ndarray, target: np.ndarray, see
         predicted = expit(sums) if base.logistic else sums
         curvature = _LOGISTIC_CURVATURE if base.logistic else 1.0
         booster = HistGradientBoostingRegressor(
-            learning_rate=_ADAPTING_RATE, max_iter=learner.trees, max_depth=learner.depth, max_features=0.3,
-            max_bins=_BINS, l2_regularization=10.0, early_stopping=False, random_state=seed + step,
+            learning_rate=_ADAPTING_RATE, max_iter=learner.trees, max_depth=learner.depth,
+            max_features=learner.feature_share, random_state=seed + step, **_BOOSTING,
         ).fit(rows, (target - predicted) / curvature)  # fmt: skip
         feature, threshold, leaf = map(np.concatenate, zip(arrays, _export_boosted(booster, learner), strict=True))
         arrays = feature, threshold, leaf

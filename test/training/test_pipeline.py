@@ -1,0 +1,31 @@
+from dataclasses import replace
+
+import numpy as np
+
+from clutter_perception import Detector
+from clutter_perception.evaluation.metrics import summarise, tally_frame
+from clutter_perception.model.model import ENSEMBLES
+from clutter_perception.training.pipeline import train
+from clutter_perception.training.recipe import Recipe
+from clutter_perception.training.rendering import render_scene
+
+SMALL = Recipe(rendered=24, effort=0.3)
+
+
+def overlap_f(model, recipe):
+    detector, frames = Detector(model, recipe.config), [render_scene(s, layout="boxes", sensor="clean") for s in range(6)]
+    return summarise([tally_frame(f, detector.detect(f.rgb, f.depth, f.camera)) for f in frames])["overlap_f"]
+
+
+def test_training_repeats_exactly_and_finds_boxes_in_unseen_scenes():
+    first, second = train([], SMALL), train([], SMALL)
+    assert np.array_equal(first.weights, second.weights)
+    assert all(np.array_equal(getattr(first, name).leaf, getattr(second, name).leaf) for name in ENSEMBLES)
+    assert overlap_f(first, SMALL) > 0.7
+
+
+def test_the_papers_recipe_uses_its_seven_features_and_forests():
+    recipe = replace(SMALL, paper=True)
+    model = train([], recipe)
+    assert len(model.merit.names) == 7 and not model.context.logistic
+    assert overlap_f(model, recipe) > 0.4
