@@ -68,7 +68,7 @@ def hard_depths():
         yield rng.integers(900, 1000, shape, np.uint16)
 
 
-@pytest.mark.parametrize("depth", hard_depths())
+@pytest.mark.parametrize("depth", list(hard_depths()))
 def test_odd_frames_give_a_well_formed_scene(detector, depth):
     rgb = np.random.default_rng(0).integers(0, 256, (*depth.shape, 3), np.uint8)
     assert_well_formed(detector.detect(rgb, depth, VGA), depth, VGA)

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -39,10 +41,15 @@ _RENDERED_PER_ADAPTED_FRAME = 4  # enough to remember other scenes, too few to d
 
 def train(sources: Sources, recipe: Recipe | None = None, start_from: Model | None = None) -> Model:
     """`sources` pairs each dataset with the names to learn from. `start_from` is adapted, not replaced."""
-    recipe, frames = recipe or Recipe(), sum(len(names) for _, names in sources)
+    with TemporaryDirectory(prefix="clutter_perception-") as scratch:
+        return _train(sources, recipe or Recipe(), start_from, Path(scratch))
+
+
+def _train(sources: Sources, recipe: Recipe, start_from: Model | None, scratch: Path) -> Model:
+    frames = sum(len(names) for _, names in sources)
     limit_threads(1)  # frames and fits run side by side instead
     rendered = min(recipe.rendered, _RENDERED_PER_ADAPTED_FRAME * frames) if start_from else recipe.rendered
-    batches = mapped(lambda job: job(), sample_jobs(sources, recipe, rendered), "Reading frames")
+    batches = mapped(lambda job: job(), sample_jobs(sources, recipe, rendered, scratch), "Reading frames")
     samples = [sample for batch in batches for sample in batch]
     if not samples or (frames and all(sample.rendered for sample in samples)):
         raise ClutterError("no frame has both depth and annotations: training needs cuboids/, regions/ or instances/")

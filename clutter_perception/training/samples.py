@@ -1,8 +1,12 @@
 """The frames of a training run, real and rendered, reduced to their surfaces and labels."""
 
+import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import cast
+from uuid import uuid4
 
 import numpy as np
 
@@ -13,6 +17,7 @@ from ..frame import Frame, check_images, to_metres
 from ..hypotheses.groups import Groups
 from ..hypotheses.objects import Hypotheses
 from ..io.dataset import Dataset
+from ..io.files import blaming
 from ..surfaces.grid import resample
 from ..surfaces.room import Room
 from ..surfaces.segmentation import Surfaces, find_surfaces
@@ -34,7 +39,7 @@ _DEGRADED_SHARE = 0.3  # of the frames that have only regions
 class Sample:
     """One frame on its way through the detector. Each stage of training fills in the next fields."""
 
-    surfaces: Surfaces
+    shelf: Path  # holds its surfaces, which would fill the memory
     labels: Labels
     part: int
     seed: int
@@ -46,18 +51,27 @@ class Sample:
     group_table: Table = field(init=False)
     objects: Hypotheses = field(init=False)
 
+    @property
+    def surfaces(self) -> Surfaces:
+        return _unshelve(self.shelf)
 
-def sample_jobs(sources: Sources, recipe: Recipe, rendered: int) -> list[Callable[[], list[Sample]]]:
+
+@lru_cache(maxsize=16)
+def _unshelve(path: Path) -> Surfaces:
+    return cast(Surfaces, pickle.loads(path.read_bytes()))  # written by this run, in its private folder
+
+
+def sample_jobs(sources: Sources, recipe: Recipe, rendered: int, scratch: Path) -> list[Callable[[], list[Sample]]]:
     jobs: list[Callable[[], list[Sample]]] = []
     for dataset, names in sources:
         run = max(min(_RUN_FRAMES, len(names) // (2 * PARTS)), 1)
         for index, name in enumerate(names):
-            jobs.append(partial(_real, dataset, name, index // run % PARTS, recipe, len(jobs)))
+            jobs.append(partial(_real, scratch, dataset, name, index // run % PARTS, recipe, len(jobs)))
     first = _FIRST_SCENE * (1 + recipe.seed)
-    return jobs + [partial(_rendered, first + index) for index in range(rendered)]
+    return jobs + [partial(_rendered, scratch, first + index) for index in range(rendered)]
 
 
-def _real(dataset: Dataset, name: str, part: int, recipe: Recipe, index: int) -> list[Sample]:
+def _real(scratch: Path, dataset: Dataset, name: str, part: int, recipe: Recipe, index: int) -> list[Sample]:
     frame, rng = dataset.load(name), np.random.default_rng([recipe.seed, index])
     if frame.cuboids is None and frame.instances is None:
         if frame.regions is None:
@@ -67,16 +81,16 @@ def _real(dataset: Dataset, name: str, part: int, recipe: Recipe, index: int) ->
         count = recipe.variants * (1 if frame.instances is None else 2)  # exact outlines are rare, and teach most
         variants = [vary(frame, rng, mirror=n % 2 == 1, degrade=n >= 2, crop=n >= 3) for n in range(count)]
     try:
-        return [sample for variant in variants for sample in _reduce(variant, part, rng, rendered=False)]
+        return [sample for variant in variants for sample in _reduce(scratch, variant, part, rng, rendered=False)]
     except ClutterError as error:
         raise ClutterError(f"{dataset.folder}, frame {name}: {error}") from None
 
 
-def _rendered(seed: int) -> list[Sample]:
-    return _reduce(render_scene(seed), seed % PARTS, np.random.default_rng(seed), rendered=True)
+def _rendered(scratch: Path, seed: int) -> list[Sample]:
+    return _reduce(scratch, render_scene(seed), seed % PARTS, np.random.default_rng(seed), rendered=True)
 
 
-def _reduce(frame: Frame, part: int, rng: np.random.Generator, rendered: bool) -> list[Sample]:
+def _reduce(scratch: Path, frame: Frame, part: int, rng: np.random.Generator, rendered: bool) -> list[Sample]:
     check_images(frame.rgb, frame.depth)
     depth = DepthConfig()
     grid, lab = resample(frame.rgb, to_metres(frame.depth), frame.camera, depth.min, depth.max)
@@ -84,6 +98,9 @@ def _reduce(frame: Frame, part: int, rng: np.random.Generator, rendered: bool) -
         return []
     surfaces = find_surfaces(grid, lab)
     labels = label(frame, surfaces)
-    nothing = np.empty((0, 0), np.float32)  # frees the images that only labelling and the last fit read
+    nothing = np.empty((0, 0), np.float32)  # drops the images that only labelling and the last fit read
     surfaces = replace(surfaces, labels=nothing, grid=grid._replace(columns=nothing, rows=nothing))
-    return [Sample(surfaces, labels, part, int(rng.integers(2**31)), rendered)]
+    shelf = scratch / uuid4().hex
+    with blaming(scratch):
+        shelf.write_bytes(pickle.dumps(surfaces))
+    return [Sample(shelf, labels, part, int(rng.integers(2**31)), rendered)]

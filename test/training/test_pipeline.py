@@ -13,7 +13,10 @@ SMALL = Recipe(rendered=24, effort=0.3)
 
 
 def overlap_f(model, recipe):
-    detector, frames = Detector(model, recipe.config), [render_scene(s, layout="boxes", sensor="clean") for s in range(6)]
+    detector, frames = (
+        Detector(model, recipe.config),
+        [render_scene(s, layout="boxes", sensor="clean") for s in range(6)],
+    )
     return summarise([tally_frame(f, detector.detect(f.rgb, f.depth, f.camera)) for f in frames])["overlap_f"]
 
 
