@@ -20,7 +20,7 @@ from .surfaces.room import Room
 from .surfaces.segmentation import Surfaces
 from .surfaces.supports import FACE
 
-_FURNITURE_TOP_M2 = 0.12
+_FURNITURE_TOP_M2, _FIRM_CELLS = 0.12, 200
 
 
 def assemble(metres: np.ndarray, camera: Camera, surfaces: Surfaces, room: Room, patches: Table, objects: Hypotheses,
@@ -55,6 +55,7 @@ def _firm_levels(surfaces: Surfaces, room: Room, patches: Table) -> np.ndarray:
     faces = surfaces.faces
     structure = np.bincount(surfaces.face, surfaces.patches.cells * patches["structure"]) / faces.cells
     firm = (structure > 0.5) | (np.bincount(surfaces.face, patches["area"]) > _FURNITURE_TOP_M2)
+    firm &= faces.cells >= _FIRM_CELLS
     return room.supports[firm[room.supports[:, FACE].astype(int)]]
 
 

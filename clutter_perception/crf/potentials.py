@@ -22,6 +22,7 @@ from .problem import Problem
 APART, IN_FRONT, HOLDS, BUILT_FROM = range(4)
 
 _LOG_ODDS_PER_MERIT, _EVEN_MERIT = 5.0, 0.1  # linear, so that the energy adds up expected matches
+_PLAIN_DISCOUNT = 0.9  # a plain box describes its points exactly, so its description is shorter
 _SLAB_RELAXATION = 0.1  # the paper's factor on the costs of scene-bounding cuboids
 CELLS_PER_UNIT = 500.0  # a region of this size counts as much as a cuboid
 EVEN_CLUTTER = 0.325  # clutter is rare, and its F-score peaks at about this probability
@@ -57,6 +58,8 @@ def build_crf(regions: Regions, patches: Table, objects: Hypotheses, slabs: Slab
     # Slabs first, then objects from the best down.
     rank = np.append(np.arange(count, len(boxes)), np.argsort(-objects.table["merit"], kind="stable"))
     region, size = components(len(cost), regions.pairs, _agree(regions.pairs, cost, relation, rank))
+    plainness = np.zeros(len(boxes))
+    plainness[:count] = ((1 - objects.table["recessed"]) * objects.table["on_faces"]) ** 2 * objects.table["own_held"]
     solidity = np.append(objects.table["merit"].clip(0) * objects.table["on_faces"] ** 2, np.zeros(len(slabs.boxes)))
     member, occlusion = _cover(relation, region, size, regions.cells, solidity)
     obstruction, intersection, conflict = _pairwise(boxes, count, relation, regions.cells)
@@ -69,7 +72,7 @@ def build_crf(regions: Regions, patches: Table, objects: Hypotheses, slabs: Slab
     )
     problem = Problem(
         cuboid=-share * evidence,
-        mdl=share,
+        mdl=share * (1 - _PLAIN_DISCOUNT * plainness),
         obstruction=obstruction * config.cuboid_pairs,
         intersection=intersection * config.cuboid_pairs,
         conflict=conflict & config.cuboid_pairs,

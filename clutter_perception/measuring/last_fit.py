@@ -16,6 +16,7 @@ from .points import cell_windows, gather_points
 PLAIN, GRASPABLE, FURNITURE = range(3)
 _EMPTY_SHARES = (0.05, 0.6, 0.95)  # of a section through each, that its shape explains being empty
 _GRASPING_M, _GRASPABLE_HALF_M = 1.8, 0.3
+_SMALL_HALF_M = 0.15  # no furniture is so small, at any range
 _PLAIN_M, _PLAIN_ON_FACES = 4.5, 0.5  # a box is tried as a plain one within this depth, and with this share on faces
 _LEAST_POINTS = 30
 _NEGLIGIBLE_SHARE = 0.07  # of the diagonal: so small a completion is the regressor's noise
@@ -25,6 +26,7 @@ _SECTION_STEPS, _RETREATS = 8, 4
 _CLOSE_GAP, _CLOSE_SHARE = 1.5, 0.3
 # ...or if the gap is within a few completions, and hardly seen to be empty part of the way down.
 _UNSEEN_GAP, _UNSEEN_EMPTY_SHARE, _GAP_PROBE = 3.0, 0.1, 0.6
+_LID_SHARE = 0.4  # a flatter box may be just the top of something seen from above
 _ABOVE_SHARE, _SUNK_M = 0.7, 0.005  # of an object's lower half, less this, must be above a box that supports it
 _COLUMN_M = 2.0
 
@@ -45,8 +47,8 @@ def _measure_in_turn(order: np.ndarray, boxes: np.ndarray, seen: np.ndarray, box
     for k in order:
         box, fitted, depth = boxes[k], seen[k], seen[k, CENTER, 2]
         plane = _support(seen[k], boxes, solid, levels, axes)
-        small = max(box[HALF, 0], box[HALF, 1], box[HALF, 2]) < _GRASPABLE_HALF_M
-        kind = GRASPABLE if small and depth < _GRASPING_M else FURNITURE
+        largest = max(box[HALF, 0], box[HALF, 1], box[HALF, 2])
+        kind = GRASPABLE if largest < (_GRASPABLE_HALF_M if depth < _GRASPING_M else _SMALL_HALF_M) else FURNITURE
         if kind == GRASPABLE or (boxlike[k] and depth < _PLAIN_M):
             points = gather_points(
                 k, windows[k], owner, len(boxes), grid.columns, grid.rows, metres, rays, seen[k], box, plane
@@ -114,7 +116,9 @@ def _reconcile(box: np.ndarray, fitted: np.ndarray, plane: np.ndarray, grid: Gri
                 gap = dot(plane, fitted[CENTER]) - plane[OFFSET] - half
                 close = gap < _CLOSE_GAP * beyond + max(negligible, _CLOSE_SHARE * half)
                 unseen = _empty_share(fitted, axis, side - _GAP_PROBE * gap, grid) <= _UNSEEN_EMPTY_SHARE
-                beyond = gap if close or (unseen and gap < _UNSEEN_GAP * guessed) else beyond
+                narrow = min(fitted[HALF, 0], fitted[HALF, 1])
+                expected = max(guessed, narrow if half < _LID_SHARE * narrow else 0.0)
+                beyond = gap if close or (unseen and gap < _UNSEEN_GAP * expected) else beyond
             (low if sign < 0 else high)[axis] = side + sign * beyond
         high[axis] = max(high[axis], low[axis] + THINNEST_M)
     for i in range(9):
