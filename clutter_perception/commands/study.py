@@ -31,7 +31,9 @@ def study(folder: Path, out: Path, train_with: Sequence[Path], models: Sequence[
     dataset, batch = Dataset(folder, depth_scale, rectified), Batch(config.threads)
     check_writable(out / "study.md")
     ours = models_per_fold(dataset, models, train_with, recipe, None, out, batch)
-    papers = models_per_fold(dataset, paper_models, train_with, recipe.updated({"paper": True, "rendered": 0}), None, out, batch)
+    papers = models_per_fold(
+        dataset, paper_models, train_with, recipe.updated({"paper": True, "rendered": 0}), None, out, batch
+    )
     tallies = run_study(dataset, ours, papers, config, batch)
     if tallies["full"]:
         click.echo(write_study(out, tallies, config.crf.gap))

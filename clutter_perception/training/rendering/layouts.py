@@ -1,6 +1,7 @@
 """The kinds of scene, and the camera that looks at each. Lengths are in metres."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,9 +21,10 @@ from .view import View, look_at
 from .visibility import cast_bodies, visibility
 
 _LAYOUT_SHARES = {"boxes": 0.3, "household": 0.47, "floor": 0.15, "shelf": 0.08}
-LAYOUTS = tuple(_LAYOUT_SHARES)
+LAYOUTS = (*_LAYOUT_SHARES, "spaced")  # "spaced" is "boxes" with no flush faces. It is only rendered on request
 _SIZE_SHARES = {(640, 480): 0.6, (512, 424): 0.22, (848, 480): 0.08, (1280, 720): 0.1}
 _PITCH_DEGREES = {"boxes": (15, 100), "household": (15, 95), "floor": (12, 55), "shelf": (-5, 25)}  # over 90 is 90
+_PITCH_DEGREES["spaced"] = _PITCH_DEGREES["boxes"]
 _FOCAL_PX = (365.0, 1070.0)
 _CROPPED_SHARE = 0.25
 _WELL_SEEN_SHARE = 0.5
@@ -49,7 +51,7 @@ def compose(seed: int, *, layout: str | None = None, size: tuple[int, int] | Non
     if size is not None and not (min(size) > 0 and math.prod(size) <= MAX_PIXELS):
         raise ClutterError(f"an image must have 1 to {MAX_PIXELS} pixels, not {size[0]}x{size[1]}")
     choices, lens, staging, looks = map(np.random.default_rng, np.random.SeedSequence(seed).spawn(4))
-    drawn_layout = LAYOUTS[choices.choice(len(LAYOUTS), p=list(_LAYOUT_SHARES.values()))]
+    drawn_layout = LAYOUTS[choices.choice(len(_LAYOUT_SHARES), p=list(_LAYOUT_SHARES.values()))]
     drawn_size = list(_SIZE_SHARES)[choices.choice(len(_SIZE_SHARES), p=list(_SIZE_SHARES.values()))]
     layout, size = layout or drawn_layout, size or drawn_size
     drawn_pitch = min(choices.uniform(*_PITCH_DEGREES[layout]), 90)
@@ -62,9 +64,8 @@ def compose(seed: int, *, layout: str | None = None, size: tuple[int, int] | Non
     target, distance, heading = _vantage(lens, layout, min(size) / camera.fx, math.radians(pitch))
     view = View(camera, size, look_at(target, distance, math.radians(pitch), math.radians(roll), heading))
     span = distance * math.sqrt(math.prod(size)) / camera.fx
-    stage = {"boxes": _boxes, "household": _household, "floor": _floor, "shelf": _shelf}[layout](
-        Palette(staging), view, span
-    )
+    stagers = {"boxes": _boxes, "spaced": _spaced, "household": _household, "floor": _floor, "shelf": _shelf}
+    stage = stagers[layout](Palette(staging), view, span)
     ids = iter(range(1, len(stage.bodies)))
     bodies = tuple(replace(body, id=next(ids)) if body.region == OBJECT else body for body in stage.bodies)
     cropped = layout == "household" and looks.random() < _CROPPED_SHARE
@@ -127,6 +128,14 @@ def _litter(stage: Stage, scale: float, heaps: int, cables: int, cloths: int) ->
 
 
 def _boxes(palette: Palette, view: View, span: float) -> Stage:
+    return _table_of_boxes(palette, view, span, (Stage.apart, Stage.stacked, Stage.beside))
+
+
+def _spaced(palette: Palette, view: View, span: float) -> Stage:
+    return _table_of_boxes(palette, view, span, (Stage.apart, Stage.perched, Stage.apart))
+
+
+def _table_of_boxes(palette: Palette, view: View, span: float, ways: Sequence[Callable[[Stage, Body], Body]]) -> Stage:
     rng, coarse = palette.rng, view.every(_CHECK_STEP_PX)
     count = int(rng.integers(3, 9))
     for attempt in range(_ATTEMPTS):
@@ -134,7 +143,7 @@ def _boxes(palette: Palette, view: View, span: float) -> Stage:
         stage.margin = 0.12
         boxes = [objects.box(palette) for _ in range(max(3, count - attempt // 2))]
         for box in sorted(boxes, key=lambda box: -box.reach[:2].prod()):
-            stage.place(box, (Stage.apart, Stage.stacked, Stage.beside)[rng.choice(3, p=(0.62, 0.23, 0.15))])
+            stage.place(box, ways[rng.choice(3, p=(0.62, 0.23, 0.15))])
         if len(stage.objects) >= 3 and _well_seen(stage, coarse):
             _litter(stage, 1.0, rng.choice([1, 1, 2, 3]), rng.choice([1, 1, 2]), 0)
             if stage.bodies[-1].region == CLUTTER and _well_seen(stage, coarse):

@@ -99,6 +99,16 @@ class Stage:
         x, y, _ = base.box[CENTER] + np.clip(offset, -base.box[HALF, :2], base.box[HALF, :2]) @ base.box[:2]
         return body.standing(x, y, base.top + _GAP_M)
 
+    def perched(self, body: Body) -> Body:
+        """On the middle of a level box that is larger all round."""
+        bases = [
+            other for other in self.objects if _level_box(other) and other.box[HALF, :2].min() > body.reach[:2].max()
+        ]
+        if not bases:
+            return self.apart(body)
+        base = bases[self.rng.integers(len(bases))]
+        return self.spun(body).standing(*base.box[CENTER, :2], base.top + _GAP_M)
+
     def dropped(self, body: Body) -> Body:
         """Askew on top of a pile, but not balanced on something tall and narrow."""
         other = self._any_object()
