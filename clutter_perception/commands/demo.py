@@ -10,7 +10,7 @@ _PITCH_DEGREES = 42.0
 
 @click.command()
 @options.out_option("The folder for the picture and the JSON.", default="demo")
-@click.option("--seed", type=click.IntRange(0), default=7, help="Which scene.")
+@click.option("--seed", type=click.IntRange(0), default=2, help="Which scene.")
 @options.model_option
 def demo(out: Path, seed: int, model: Path | None) -> None:
     """Detect on a rendered scene; no camera is needed."""

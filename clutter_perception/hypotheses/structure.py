@@ -9,6 +9,7 @@ from ..compiled import int64, kernel
 from ..geometry.boxes import dot, set_bounds
 from ..geometry.cuboid import MARGIN_M, MARGIN_PER_DEPTH
 from ..geometry.planes import COUNT, MOMENTS, X, Z, cross, depth_noise, normalise, refine_normal, turn
+from ..surfaces.borders import BEHIND, IN_FRONT, LENGTH, TOUCHING_JUMP_SHARE
 from ..surfaces.regions import Regions
 from ..surfaces.segmentation import Points, Surfaces
 from ..surfaces.supports import OFFSET
@@ -36,7 +37,7 @@ class Slabs(NamedTuple):
 
 
 def propose_slabs(surfaces: Surfaces, axes: np.ndarray, structure: np.ndarray) -> Slabs:
-    slab, planes = _gather(surfaces.patches, surfaces.faces.normal, surfaces.face, axes, structure.astype(np.float64))
+    slab, planes = _gather(surfaces.patches, surfaces.faces, surfaces.face, axes, structure.astype(np.float64))
     count, patches = len(planes), np.argsort(slab, kind="stable")[np.count_nonzero(slab < 0) :]
     groups = Groups(patches, np.searchsorted(slab[patches], np.arange(count + 1)), np.zeros(count, np.int64))
     cells = surfaces.patches.cells[patches]
@@ -76,10 +77,21 @@ def _fit_plane(patches: Regions, face: np.ndarray, seed: int, plane: np.ndarray,
 
 
 @kernel
-def _gather(patches: Regions, face_normal: np.ndarray, face: np.ndarray, axes: np.ndarray,
+def _touching(faces: Regions, face: int) -> np.ndarray:
+    touching, borders = np.zeros(len(faces.cells), np.bool_), faces.borders
+    for edge in range(len(borders)):
+        a, b = faces.pairs[edge, 0], faces.pairs[edge, 1]
+        if face in (a, b):
+            jumps = borders[edge, IN_FRONT] + borders[edge, BEHIND]
+            touching[a + b - face] = jumps < TOUCHING_JUMP_SHARE * borders[edge, LENGTH]
+    return touching
+
+
+@kernel
+def _gather(patches: Regions, faces: Regions, face: np.ndarray, axes: np.ndarray,
             structure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
     """Each patch's slab or -1, and the slabs' planes. The face with most structure left over seeds the next."""
-    cells, centre = patches.cells, patches.centre
+    cells, centre, face_normal = patches.cells, patches.centre, faces.normal
     slab, planes = np.full(len(face), -1), np.zeros((_MOST_SLABS, 4))
     for count in range(_MOST_SLABS):
         mass, seed, plane = np.zeros(len(face_normal)), int64(0), planes[count]
@@ -92,10 +104,14 @@ def _gather(patches: Regions, face_normal: np.ndarray, face: np.ndarray, axes: n
         for c in range(3):
             plane[c] = face_normal[seed, c]
         _fit_plane(patches, face, seed, plane, axes)
+        level, touching = abs(dot(plane, axes[2])) > _LEVEL_COSINE, _touching(faces, seed)
         for p in range(len(face)):
             if slab[p] < 0 and structure[p] > _LIKELY:
                 near = abs(dot(plane, centre[p]) - plane[OFFSET]) < _roughness(plane, axes[2], centre[p, 2])
-                slab[p] = count if near or face[p] == seed else -1
+                # A wall that the plane of a table cuts through is no part of the table.
+                apart = faces.cells[face[p]] >= _TRUSTED_CELLS or (level and not touching[face[p]])
+                crossing = apart and dot(plane, face_normal[face[p]]) < _LEVEL_COSINE
+                slab[p] = count if (near and not crossing) or face[p] == seed else -1
     return slab, planes
 
 
