@@ -9,7 +9,7 @@ from .geometry.camera import Camera
 from .geometry.cuboid import Cuboid, Vector
 
 UNLABELLED, STRUCTURE, OBJECT, CLUTTER = range(4)  # the codes of a regions image
-MAX_PIXELS = 4096 * 4096
+MAX_PIXELS, MAX_SIDE = 4096 * 4096, 16384
 METRES_PER_MM = 0.001
 # No depth camera's typical reading is outside these, and a thousandfold error is.
 _PLAUSIBLE_MEDIAN_M = (0.03, 100.0)
@@ -50,8 +50,10 @@ def check_images(rgb: np.ndarray, depth: np.ndarray) -> None:
         raise ClutterError(f"colour must be uint8 of shape (height, width, 3), not {rgb.dtype} of shape {rgb.shape}")
     if depth.shape != rgb.shape[:2]:
         raise ClutterError(f"depth of shape {depth.shape} is not aligned to colour of shape {rgb.shape[:2]}")
-    if not 0 < depth.size <= MAX_PIXELS:
-        raise ClutterError(f"an image must have 1 to {MAX_PIXELS} pixels, not {depth.shape[1]}x{depth.shape[0]}")
+    if not 0 < depth.size <= MAX_PIXELS or max(depth.shape) > MAX_SIDE:
+        raise ClutterError(
+            f"an image must have 1 to {MAX_PIXELS} pixels, {MAX_SIDE} a side at most, not {depth.shape[1]}x{depth.shape[0]}"
+        )
 
 
 def check_depth_unit(depth: np.ndarray, encoding: str) -> None:

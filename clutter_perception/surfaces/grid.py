@@ -1,6 +1,7 @@
 """The working grid: every frame is resampled to an ideal pinhole image of about the same number of cells."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -26,16 +27,16 @@ class Grid(NamedTuple):
 
 def resample(rgb: np.ndarray, metres: np.ndarray, camera: Camera, near: float, far: float) -> tuple[Grid, np.ndarray]:
     """The grid, and its (3, h, w) float32 Lab colour."""
-    lens, columns, rows = _layout(camera, *metres.shape)
-    colour = cv2.cvtColor(cv2.remap(rgb, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE),
+    lens, columns, rows, taps = _layout(camera, *metres.shape)
+    colour = cv2.cvtColor(cv2.remap(rgb, *taps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE),
                           cv2.COLOR_RGB2Lab)  # fmt: skip
     nearness = _sample_nearness(metres, columns, rows, float32(near), float32(far))
     return Grid(lens, nearness, columns, rows), np.array(cv2.split(colour), np.float32)
 
 
 @lru_cache(maxsize=8)
-def _layout(camera: Camera, height: int, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The grid's lens, and the input column and row of each cell."""
+def _layout(camera: Camera, height: int, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, Sequence[np.ndarray]]:
+    """The grid's lens, the input column and row of each cell, and those in fixed point: OpenCV 4 and 5 then agree."""
     pixels_per_cell = math.sqrt(height * width / CELLS)
     h, w = (int(np.clip(round(side / pixels_per_cell), *_SIDE_CELLS)) for side in (height, width))
     if camera.distortion:
@@ -49,7 +50,7 @@ def _layout(camera: Camera, height: int, width: int) -> tuple[np.ndarray, np.nda
     v, u = np.indices((h, w)).reshape(2, -1)
     pixels = camera.project(np.c_[(u - lens[CX]) / lens[FX], (v - lens[CY]) / lens[FY], np.ones(h * w)])
     columns, rows = np.ascontiguousarray(pixels.T.reshape(2, h, w), np.float32)
-    return lens, columns, rows
+    return lens, columns, rows, cv2.convertMaps(columns, rows, cv2.CV_16SC2)
 
 
 @kernel
