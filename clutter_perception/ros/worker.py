@@ -1,9 +1,13 @@
 """A thread with a queue of one: a newer job replaces the one that waits."""
 
+import os
 import threading
 from collections.abc import Callable
 
 Job = Callable[[], None]
+
+# Fast DDS loses an image unless its own thread gets a core the moment the image arrives. Detection can wait that long.
+_NICENESS = 5
 
 
 class Worker:
@@ -28,6 +32,7 @@ class Worker:
         return not self._thread.is_alive()
 
     def _run(self, job: Job | None) -> None:
+        os.nice(_NICENESS)  # on Linux, of this thread alone
         while job is not None:
             job()
             with self._changed:
