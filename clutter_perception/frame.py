@@ -52,7 +52,8 @@ def check_images(rgb: np.ndarray, depth: np.ndarray) -> None:
         raise ClutterError(f"depth of shape {depth.shape} is not aligned to colour of shape {rgb.shape[:2]}")
     if not 0 < depth.size <= MAX_PIXELS or max(depth.shape) > MAX_SIDE:
         raise ClutterError(
-            f"an image must have 1 to {MAX_PIXELS} pixels, {MAX_SIDE} a side at most, not {depth.shape[1]}x{depth.shape[0]}"
+            f"an image must have 1 to {MAX_PIXELS} pixels, {MAX_SIDE} a side at most, "
+            f"not {depth.shape[1]}x{depth.shape[0]}"
         )
 
 
