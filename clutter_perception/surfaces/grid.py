@@ -28,7 +28,7 @@ class Grid(NamedTuple):
 def resample(rgb: np.ndarray, metres: np.ndarray, camera: Camera, near: float, far: float) -> tuple[Grid, np.ndarray]:
     """The grid, and its (3, h, w) float32 Lab colour."""
     lens, columns, rows, taps = _layout(camera, *metres.shape)
-    colour = cv2.cvtColor(cv2.remap(rgb, *taps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE),
+    colour = cv2.cvtColor(cv2.remap(rgb, taps[0], taps[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE),
                           cv2.COLOR_RGB2Lab)  # fmt: skip
     nearness = _sample_nearness(metres, columns, rows, float32(near), float32(far))
     return Grid(lens, nearness, columns, rows), np.array(cv2.split(colour), np.float32)

@@ -107,7 +107,8 @@ class Stage:
         if not bases:
             return self.apart(body)
         base = bases[self.rng.integers(len(bases))]
-        return self.spun(body).standing(*base.box[CENTER, :2], base.top + _GAP_M)
+        x, y, _ = base.box[CENTER]
+        return self.spun(body).standing(x, y, base.top + _GAP_M)
 
     def dropped(self, body: Body) -> Body:
         """Askew on top of a pile, but not balanced on something tall and narrow."""
