@@ -122,6 +122,18 @@ def test_a_busy_worker_keeps_only_the_newest_job():
     assert finished.wait(30) and worker.stop(30) and done == [4]
 
 
+def test_an_idle_worker_takes_the_first_of_a_burst_and_then_the_newest():
+    busy, finished, done = threading.Event(), threading.Event(), []
+    worker = Worker(lambda: None)
+    while worker._in_hand:
+        finished.wait(0.001)
+    worker.offer(lambda: (busy.wait(), done.append("first")))
+    worker.offer(lambda: done.append("stale"))
+    worker.offer(lambda: (done.append("newest"), finished.set()))
+    busy.set()
+    assert finished.wait(30) and worker.stop(30) and done == ["first", "newest"]
+
+
 def stamped(seconds):
     return SimpleNamespace(header=SimpleNamespace(stamp=SimpleNamespace(sec=seconds, nanosec=0)))
 
