@@ -1,10 +1,14 @@
 """The one way that this package compiles a loop."""
 
+import logging
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,13 +26,24 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function))
 
 
-@kernel
-def _probe() -> None:
-    """Cached with the other kernels, so it tells whether they are."""
+class _FirstCompile(event.Listener):
+    def __init__(self, action: Callable[[], object]) -> None:
+        self._pending = [action]
+
+    def on_start(self, _: event.Event) -> None:
+        if self._pending:
+            _announce()
+            self._pending.pop()()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
 
 
-def is_cached() -> bool:
-    """Whether an earlier start has compiled the kernels. Later calls in one process say yes."""
-    known = bool(_probe.signatures)  # type: ignore[attr-defined]
-    _probe()
-    return known or bool(_probe.stats.cache_hits)  # type: ignore[attr-defined]
+@cache
+def _announce() -> None:
+    logging.getLogger(__package__).warning("Compiling for this machine, once: this takes up to a minute")
+
+
+def watch_for_compiling(action: Callable[[], object] = lambda: None) -> AbstractContextManager[object]:
+    """Within this, the first kernel that the cache lacks is announced, and waits for `action`."""
+    return cast(AbstractContextManager[object], event.install_listener("numba:compile", _FirstCompile(action)))

@@ -1,13 +1,12 @@
 """The method, from one frame to its scene."""
 
-import logging
 import time
 from collections.abc import Sequence
 from os import PathLike
 
 import numpy as np
 
-from .compiled import is_cached
+from .compiled import watch_for_compiling
 from .config import Config
 from .crf.inference import Solver
 from .crf.potentials import build_crf
@@ -75,11 +74,10 @@ class Detector:
 
     def warm_up(self) -> None:
         """Load or compile the loops now, not on the first frame. This also checks the model's feature names."""
-        if not is_cached():
-            logging.getLogger(__package__).warning("Compiling for this machine, once: this takes up to a minute")
         config, self.config = self.config, Config(threads=self.config.threads)
         try:
-            self.detect(*_box_on_table())
+            with watch_for_compiling():
+                self.detect(*_box_on_table())
         finally:
             self.config = config
 

@@ -84,7 +84,7 @@ class Diagnostics:
 
     def check_inputs(self, starting: bool) -> None:
         """Count, and report what is wrong. Call it once before each `publish`."""
-        if starting:  # the compiler starves the subscriptions, and that is no fault of the camera's
+        if starting:  # loading the kernels starves the subscriptions, and that is no fault of the camera's
             self._window = deque([self._window[-1]], self._window.maxlen)
         self._window.append(self._counts())
         inputs, pairer = self._inputs, self._pairer

@@ -25,7 +25,7 @@ from .parameters import declare_settings
 from .pipeline import Pipeline
 from .settings import NodeSettings
 from .transforms import Transforms
-from .warm_up import warm_up
+from .warm_up import WarmUp
 from .worker import Worker
 
 _GRAPH_PERIOD_S = 0.25
@@ -69,10 +69,12 @@ class DetectorNode(Node):
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # faults must be reported while simulated time stands still
         self.create_timer(_GRAPH_PERIOD_S, self._watch, clock=steady)
         self.create_timer(_DIAGNOSTICS_PERIOD_S, self._diagnose, clock=steady)
+        self._warm_up = WarmUp()
         self._worker = Worker(partial(self._start, model))
 
     def destroy_node(self) -> None:
         if hasattr(self, "_worker") and not self._worker.stop(_STOP_PATIENCE_S):
+            self._warm_up.stop()
             os._exit(0)  # the compiler cannot be interrupted, and crashes if Python shuts down around it
         super().destroy_node()
 
@@ -105,8 +107,7 @@ class DetectorNode(Node):
 
     def _start(self, model: Model) -> None:
         try:
-            detector = Detector(model, self._settings.config)
-            warm_up(detector, self._settings)
+            detector = self._warm_up.detector(model, self._settings)
         except Exception as error:
             self._failure = error  # for the main thread to end with
         else:

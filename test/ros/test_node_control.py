@@ -1,11 +1,13 @@
 """Parameters, detection on demand, and the start and end of the process."""
 
+import contextlib
 import json
 import os
 import signal
 import time
 
 import numpy as np
+import psutil
 import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
@@ -115,8 +117,17 @@ def test_the_first_start_says_that_it_compiles_and_can_be_interrupted(ros, closi
     first = closing(NodeProcess(ros, "/first", env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}))
     first.until(lambda: "Compiling" in first.log)
     first.status("compiling")
+    first.until(psutil.Process(first.process.pid).children)
+    compilers = psutil.Process(first.process.pid).children()
     first.process.send_signal(signal.SIGINT)
     assert first.wait() == 0 and "Traceback" not in first.log
+
+    def ended(process):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return process.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    ros.until(lambda: all(map(ended, compilers)))
 
 
 def test_a_bad_parameter_at_start_is_one_line(closing):
