@@ -15,6 +15,7 @@ from .frame import check_depth_unit, check_images, to_metres
 from .geometry.camera import Camera
 from .hypotheses.context import classify, describe_context
 from .hypotheses.objects import propose_objects
+from .hypotheses.refinement import describe_chosen, refine
 from .hypotheses.structure import propose_slabs
 from .model.model import Model
 from .model.store import load_model
@@ -56,18 +57,20 @@ class Detector:
         surfaces = find_surfaces(grid, lab)
         room = find_room(surfaces, estimate_up(surfaces.faces, model.up) if given_up is None else given_up)
         clock.lap("surfaces")
-        patches = classify(describe_patches(surfaces, room), model.kinds)
+        guess = classify(describe_patches(surfaces, room), model.kinds)
         clock.lap("descriptors")
-        objects, same = propose_objects(surfaces, room, patches, model, config.hypotheses)
+        objects, same = propose_objects(surfaces, room, guess, model, config.hypotheses)
         clock.lap("hypotheses")
-        patches = classify(describe_context(surfaces, patches, same, objects), model.context)
+        patches = classify(describe_context(surfaces, guess, same, objects), model.context)
         slabs = propose_slabs(surfaces, room.axes, patches["structure"])
         crf = build_crf(surfaces.patches, patches, objects, slabs, config.crf)
         clock.lap("potentials")
         labelling, status = self._solver.solve(crf.problem, model.weights, config.crf)
         clock.lap("inference")
+        active = np.flatnonzero(labelling.active[: len(objects.boxes)])
+        chosen = refine(describe_chosen(surfaces, room, guess, objects, active), model.refinement, config.hypotheses)
         cuboids, clutter, instances = assemble(
-            metres, camera, surfaces, room, patches, objects, slabs, crf, labelling, model.score, config
+            metres, camera, surfaces, room, patches, chosen, slabs, crf, labelling, model.score, config
         )
         clock.lap("result")
         return Scene(cuboids, clutter, instances, tuple(room.axes[2].tolist()), status, clock.laps)

@@ -1,7 +1,6 @@
 """From the CRF's labelling to what users get: measured cuboids, their scores, and the two images."""
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from .config import Config, DepthConfig
 from .crf.potentials import Crf
@@ -9,7 +8,7 @@ from .crf.problem import Labelling
 from .features import Table
 from .geometry.boxes import CENTER, HALF
 from .geometry.camera import Camera
-from .geometry.cuboid import Cuboid
+from .geometry.cuboid import Cuboid, Kind, cuboids_from
 from .hypotheses.objects import Hypotheses
 from .hypotheses.structure import Slabs
 from .measuring.last_fit import measure
@@ -26,28 +25,31 @@ _FURNITURE_TOP_M2, _FIRM_CELLS = 0.12, 200
 def assemble(metres: np.ndarray, camera: Camera, surfaces: Surfaces, room: Room, patches: Table, objects: Hypotheses,
              slabs: Slabs, crf: Crf, labelling: Labelling, score: Ensemble,
              config: Config) -> tuple[list[Cuboid], np.ndarray, np.ndarray]:  # fmt: skip
-    """The cuboids, objects first and best first; the clutter mask; and the instance image."""
+    """The cuboids, objects first and best first; the clutter mask; and the instance image.
+
+    `objects` are those that the labelling chose, in its order.
+    """
     count, grid, rays = len(objects.boxes), surfaces.grid, camera.rays(metres.shape)
-    scores = np.concatenate([score(objects.table | {"chosen": labelling.active[:count]})[0], slabs.score])
-    active = np.flatnonzero(labelling.active)
-    active = active[np.lexsort((-scores[active], active >= count))]
-    chosen = active[active < count]
-    proposed = np.concatenate([objects.boxes, slabs.boxes])[active]
-    owner = patch_owners(crf.relation[active], proposed[:, HALF].prod(axis=1), len(chosen), patches["structure"],
+    bounding = labelling.active[len(labelling.active) - len(slabs.boxes) :]
+    scores = np.concatenate([score(objects.table | {"chosen": np.ones(count)})[0], slabs.score[bounding]])
+    order = np.lexsort((-scores, np.arange(len(scores)) >= count))
+    chosen, relation = order[:count], crf.relation[labelling.active][order]
+    proposed = np.concatenate([objects.boxes, slabs.boxes[bounding]])[order]
+    owner = patch_owners(relation, proposed[:, HALF].prod(axis=1), count, patches["structure"],
                          labelling.ordered[crf.region])  # fmt: skip
     cells = np.append(owner, UNREAD).astype(np.int16).take(surfaces.labels)
     measured = measure(objects.boxes[chosen], objects.seen[chosen], objects.table["on_faces"][chosen], cells, grid,
                        metres, rays, _firm_levels(surfaces, room, patches), room.axes)  # fmt: skip
-    boxes = np.concatenate([measured, proposed[len(chosen) :]])
+    boxes = np.concatenate([measured, proposed[count:]])
 
     # A cuboid that is refused for its size, or that owns nothing, is dropped. What it owned is clutter.
     longest = 2 * boxes[:, HALF].max(axis=1)
-    kept = (active >= count) | ((longest >= config.objects.min_size) & (longest <= config.objects.max_size))
-    kept &= np.bincount(owner[owner >= 0], minlength=len(active)).astype(bool) | (not config.crf.cuboid_pairs)
+    kept = (order >= count) | ((longest >= config.objects.min_size) & (longest <= config.objects.max_size))
+    kept &= np.bincount(owner[owner >= 0], minlength=len(order)).astype(bool) | (not config.crf.cuboid_pairs)
     renumbered = np.concatenate([np.where(kept, np.cumsum(kept) - 1, CLUTTERED), np.arange(UNREAD, 0)]).astype(np.int16)
-    active, boxes = active[kept], boxes[kept]
+    order, boxes = order[kept], boxes[kept]
     clutter, instances = paint(metres, rays, config.depth, grid, renumbered.take(cells), boxes, config.crf.coupling)
-    return _cuboids(boxes, scores[active], int(np.sum(active < count)), room.axes[2]), clutter, instances
+    return _cuboids(boxes, scores[order], int(np.sum(order < count)), room.axes[2]), clutter, instances
 
 
 def _firm_levels(surfaces: Surfaces, room: Room, patches: Table) -> np.ndarray:
@@ -66,17 +68,12 @@ def featureless_scene(metres: np.ndarray, depth: DepthConfig, up: np.ndarray | N
 
 def _cuboids(boxes: np.ndarray, scores: np.ndarray, objects: int, up: np.ndarray) -> list[Cuboid]:
     """Named as users expect: z is the side nearest to up and points up, and x is the longer of the other two."""
-    if not len(boxes):
-        return []
     rank = boxes[:, HALF].copy()
     rank[np.arange(len(boxes)), np.abs(boxes[:, :3] @ up).argmax(axis=1)] = -1
     order = np.argsort(-rank, axis=1, kind="stable")
     x, _, z = np.take_along_axis(boxes, order[:, :, None], axis=1).transpose(1, 0, 2)
     x, z = np.where(x[:, :1] < 0, -x, x), np.where((z @ up)[:, None] < 0, -z, z)
-    orientations = Rotation.from_matrix(np.stack([x, np.cross(z, x), z], axis=2)).as_quat()
-    sizes = 2 * np.take_along_axis(boxes[:, HALF], order, axis=1)
-    rows = zip(scores.tolist(), boxes[:, CENTER].tolist(), sizes.tolist(), orientations.tolist(), strict=True)
-    return [
-        Cuboid(index + 1, "object" if index < objects else "structure", score, tuple(center), tuple(size), tuple(turn))
-        for index, (score, center, size, turn) in enumerate(rows)
-    ]
+    halves = np.take_along_axis(boxes[:, HALF], order, axis=1)
+    kinds: list[Kind] = ["object" if index < objects else "structure" for index in range(len(boxes))]
+    labels = zip(range(1, len(boxes) + 1), kinds, scores.tolist(), strict=True)
+    return cuboids_from(labels, np.stack([x, np.cross(z, x), z, boxes[:, CENTER], halves], axis=1))

@@ -22,6 +22,7 @@ from .problem import Problem
 APART, IN_FRONT, HOLDS, BUILT_FROM = range(4)
 
 _LOG_ODDS_PER_MERIT, _EVEN_MERIT = 5.0, 0.1  # linear, so that the energy adds up expected matches
+_WHOLE_BONUS, _MIDDLING_MERIT = 30.0, 0.28
 _PLAIN_DISCOUNT = 0.9  # a plain box describes its points exactly, so its description is shorter
 _SLAB_RELAXATION = 0.1  # the paper's factor on the costs of scene-bounding cuboids
 CELLS_PER_UNIT = 500.0  # a region of this size counts as much as a cuboid
@@ -62,14 +63,12 @@ def build_crf(regions: Regions, patches: Table, objects: Hypotheses, slabs: Slab
     plainness[:count] = ((1 - objects.table["recessed"]) * objects.table["on_faces"]) ** 2 * objects.table["own_held"]
     solidity = np.append(objects.table["merit"].clip(0) * objects.table["on_faces"] ** 2, np.zeros(len(slabs.boxes)))
     member, occlusion = _cover(relation, region, size, regions.cells, solidity)
-    obstruction, intersection, conflict = _pairwise(boxes, count, relation, regions.cells)
+    obstruction, intersection, conflict = _pairwise(boxes, count, *_cells_in_common(relation, regions.cells))
     contrast = np.square(regions.colour[regions.pairs[:, 0]] - regions.colour[regions.pairs[:, 1]]).sum(axis=1)
     likeness = regions.borders * np.exp(-contrast / _COLOUR_SIGMA**2)[:, None]
     neighbours, borders = merge_borders(regions.pairs, likeness, region, size)
     share = np.where(np.arange(len(boxes)) < count, 1.0, _SLAB_RELAXATION)
-    evidence = np.concatenate(
-        [_LOG_ODDS_PER_MERIT * (objects.table["merit"] - _EVEN_MERIT), log_odds(slabs.score, _SUREST)]
-    )
+    evidence = np.concatenate([_evidence(objects.table), log_odds(slabs.score, _SUREST)])
     problem = Problem(
         cuboid=-share * evidence,
         mdl=share * (1 - _PLAIN_DISCOUNT * plainness),
@@ -84,6 +83,13 @@ def build_crf(regions: Regions, patches: Table, objects: Hypotheses, slabs: Slab
         occlusion=occlusion * share * config.coupling,
     )
     return Crf(problem, region, relation)
+
+
+def _evidence(objects: Table) -> np.ndarray:
+    """For large cuboids it grows faster than merit, so that two middling pieces do not outvote one good cabinet."""
+    merit, largeness = objects["merit"], objects["size"].clip(max=1) ** 2
+    surplus = (merit - _MIDDLING_MERIT).clip(0)
+    return np.asarray(_LOG_ODDS_PER_MERIT * (merit - _EVEN_MERIT) + _WHOLE_BONUS * largeness * surplus**2)
 
 
 @kernel
@@ -147,19 +153,18 @@ def _cover(relation: np.ndarray, region: np.ndarray, regions: int, cells: np.nda
     return member, occlusion
 
 
+def _cells_in_common(relation: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(K, K): of the cells that a cuboid is built from, how many another is built from, and is in front of."""
+    own, in_front = ((relation == kind).astype(np.float32) for kind in (BUILT_FROM, IN_FRONT))
+    counted = own * cells.astype(np.float32)  # whole numbers, so no BLAS rounds them
+    return counted @ own.T, counted @ in_front.T
+
+
 @kernel
-def _pairwise(boxes: np.ndarray, objects: int, relation: np.ndarray,
-              cells: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+def _pairwise(boxes: np.ndarray, objects: int, shared: np.ndarray,
+              hidden: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
     """(K, K) view obstruction (eq. 7), intersection (eq. 8), and the pairs for which either is infinite."""
     n = len(boxes)
-    by_patch, shared, hidden = relation.T.copy(), np.zeros((n, n), np.float32), np.zeros((n, n), np.float32)
-    for i in range(n):
-        for p in range(len(cells)):
-            if relation[i, p] == BUILT_FROM:
-                size = float32(cells[p])
-                for j in range(n):
-                    shared[i, j] += size * float32(by_patch[p, j] == BUILT_FROM)
-                    hidden[i, j] += size * float32(by_patch[p, j] == IN_FRONT)
     obstruction, intersection, conflict = np.zeros((n, n)), np.zeros((n, n)), np.zeros((n, n), np.bool_)
     for i in range(objects):  # slabs meet at corners and share no patches, so two of them never compete
         for j in range(i + 1, n):

@@ -1,11 +1,14 @@
 """The cuboid that users get."""
 
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from scipy.spatial.transform import Rotation
+
+from .boxes import CENTER, HALF
 
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
@@ -57,3 +60,12 @@ class Cuboid:
         margin = MARGIN_M + MARGIN_PER_DEPTH * points[..., 2:]
         inside = np.abs((points - self.center) @ self.axes) <= np.divide(self.size, 2) + margin
         return np.asarray(inside.all(-1) & (points[..., 2] > 0))
+
+
+def cuboids_from(labels: Iterable[tuple[int, Kind, float]], boxes: np.ndarray) -> list[Cuboid]:
+    """From each one's id, kind and score, and (N, 5, 3) boxes with right-handed axes."""
+    if not len(boxes):
+        return []
+    orientations = Rotation.from_matrix(boxes[:, :3].transpose(0, 2, 1)).as_quat()
+    rows = zip(labels, boxes[:, CENTER].tolist(), (2 * boxes[:, HALF]).tolist(), orientations.tolist(), strict=True)
+    return [Cuboid(*label, tuple(center), tuple(size), tuple(turn)) for label, center, size, turn in rows]

@@ -2,84 +2,81 @@
 
 import numpy as np
 
-from ..compiled import kernel
-from .boxes import CENTER, HALF, dot, local, reach, volume
+from ..compiled import kernel, uint32
+from .boxes import CENTER, HALF, volume
 
 MATCH_IOU = 0.4  # two cuboids that overlap this much are the same one
-_MOST_VERTICES = 12  # a quadrilateral clipped by six planes has at most ten
+_MOST_VERTICES = 24  # a quadrilateral clipped by six planes has at most ten, and no clip can more than double them
 _TIE_M = 1e-8  # gives a face that both boxes share to just one of them
+
+
+@kernel
+def _cosine(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
+    """Between an axis of each box. Spelled out, since numba counts references for every row that is taken."""
+    return a[i, 0] * b[j, 0] + a[i, 1] * b[j, 1] + a[i, 2] * b[j, 2]
 
 
 @kernel
 def _apart(a: np.ndarray, b: np.ndarray) -> bool:
     """Whether a face of `a` separates the two."""
-    offset = local(a, b[CENTER, 0], b[CENTER, 1], b[CENTER, 2])
-    for axis in range(3):  # noqa: SIM110 (numba has no generator expressions)
-        if abs(offset[axis]) >= a[HALF, axis] + reach(b, a[axis]) - 2 * _TIE_M:
-            return True
-    return False
+    apart = False
+    for axis in range(3):
+        gap = abs(_cosine(a, axis, b, CENTER) - _cosine(a, axis, a, CENTER)) - a[HALF, axis]
+        for k in range(3):
+            gap -= b[HALF, k] * abs(_cosine(a, axis, b, k))
+        apart |= gap >= -2 * _TIE_M
+    return apart
 
 
 @kernel
-def _clip(polygon: np.ndarray, count: int, heights: np.ndarray, clipped: np.ndarray) -> int:
-    """Keep the part of a polygon whose vertices' heights are not positive."""
-    kept = 0
+def _area_within(a: np.ndarray, axis: int, sign: float, b: np.ndarray, slack: float, polygon: np.ndarray) -> float:
+    """The area of one of a's faces that lies within b. It is clipped from one half of `polygon` into the other."""
+    u, v, count, now = (axis + 1) % 3, (axis + 2) % 3, uint32(4), uint32(0)
+    for i in range(4):
+        polygon[0, i, 0] = a[HALF, u] if i == 1 or i == 2 else -a[HALF, u]
+        polygon[0, i, 1] = a[HALF, v] if i >= 2 else -a[HALF, v]
+    for k in range(3):
+        middle = _cosine(a, CENTER, b, k) - _cosine(b, CENTER, b, k) + sign * a[HALF, axis] * _cosine(a, axis, b, k)
+        along_u, along_v = _cosine(a, u, b, k), _cosine(a, v, b, k)
+        sway, limit = abs(along_u) * a[HALF, u] + abs(along_v) * a[HALF, v], b[HALF, k] + slack
+        count = count if abs(middle) - sway <= limit else uint32(0)
+        for side in (-1.0, 1.0):
+            if count == 0 or side * middle + sway <= limit:
+                continue
+            kept, then = uint32(0), uint32(1 - now)
+            x, y = polygon[now, count - 1, 0], polygon[now, count - 1, 1]
+            height = side * (middle + x * along_u + y * along_v) - limit
+            for i in range(min(count, _MOST_VERTICES // 2)):
+                last_x, last_y, last_height, x, y = x, y, height, polygon[now, uint32(i), 0], polygon[now, uint32(i), 1]
+                height = side * (middle + x * along_u + y * along_v) - limit
+                if (height <= 0) != (last_height <= 0):
+                    share = height / (height - last_height)
+                    polygon[then, kept, 0], polygon[then, kept, 1] = x + share * (last_x - x), y + share * (last_y - y)
+                    kept = uint32(kept + 1)
+                polygon[then, kept, 0], polygon[then, kept, 1] = x, y
+                kept = uint32(kept + (height <= 0))
+            count, now = kept, then
+    area = 0.0
     for i in range(count):
         j = i + 1 if i + 1 < count else 0
-        if heights[i] <= 0 and kept < _MOST_VERTICES:
-            clipped[kept, 0], clipped[kept, 1] = polygon[i, 0], polygon[i, 1]
-            kept += 1
-        if (heights[i] <= 0) != (heights[j] <= 0) and kept < _MOST_VERTICES:
-            share = heights[i] / (heights[i] - heights[j])
-            for k in range(2):
-                clipped[kept, k] = polygon[i, k] + share * (polygon[j, k] - polygon[i, k])
-            kept += 1
-    return kept
-
-
-@kernel
-def _cones(a: np.ndarray, b: np.ndarray, apex: np.ndarray, slack: float) -> float:
-    """The signed volume of the cones from `apex` to the parts of a's faces that lie within b."""
-    polygon, spare, heights = np.empty((_MOST_VERTICES, 2)), np.empty((_MOST_VERTICES, 2)), np.empty(_MOST_VERTICES)
-    offset = local(b, a[CENTER, 0], a[CENTER, 1], a[CENTER, 2])
-    total = 0.0
-    for face in range(6):
-        axis, sign = face // 2, 2.0 * (face % 2) - 1
-        u, v = (axis + 1) % 3, (axis + 2) % 3
-        for i in range(4):
-            polygon[i, 0] = a[HALF, u] if i == 1 or i == 2 else -a[HALF, u]
-            polygon[i, 1] = a[HALF, v] if i >= 2 else -a[HALF, v]
-        count = 4
-        for plane in range(6):
-            k, side = plane // 2, 2.0 * (plane % 2) - 1
-            middle = offset[k] + sign * a[HALF, axis] * dot(a[axis], b[k])
-            along_u, along_v = dot(a[u], b[k]), dot(a[v], b[k])
-            sway = abs(along_u) * a[HALF, u] + abs(along_v) * a[HALF, v]
-            if side * middle + sway <= b[HALF, k] + slack:  # the whole face is within this plane
-                continue
-            if side * middle - sway > b[HALF, k] + slack:
-                count = 0
-                break
-            for i in range(count):
-                heights[i] = side * (middle + polygon[i, 0] * along_u + polygon[i, 1] * along_v) - b[HALF, k] - slack
-            count = _clip(polygon, count, heights, spare)
-            for i in range(count):
-                polygon[i, 0], polygon[i, 1] = spare[i, 0], spare[i, 1]
-        area = 0.0
-        for i in range(count):
-            j = i + 1 if i + 1 < count else 0
-            area += (polygon[i, 0] * polygon[j, 1] - polygon[j, 0] * polygon[i, 1]) / 2
-        total += area * (a[HALF, axis] + sign * (dot(a[CENTER], a[axis]) - dot(apex, a[axis]))) / 3
-    return total
+        area += polygon[now, i, 0] * polygon[now, j, 1] - polygon[now, j, 0] * polygon[now, i, 1]
+    return area / 2
 
 
 @kernel
 def shared_volume(a: np.ndarray, b: np.ndarray) -> float:
-    """By the divergence theorem: the intersection's surface is each box's faces clipped by the other."""
+    """The intersection is cones from a's lowest corner to each box's faces, clipped by the other box."""
     if _apart(a, b) or _apart(b, a):
         return 0.0
-    shared = _cones(a, b, a[CENTER], _TIE_M) + _cones(b, a, a[CENTER], -_TIE_M)
-    return min(max(shared, 0.0), volume(a), volume(b))
+    polygon, shared = np.empty((2, _MOST_VERTICES, 2)), 0.0
+    for axis in range(3):
+        shared += _area_within(a, axis, 1.0, b, _TIE_M, polygon) * 2 * a[HALF, axis]  # its other faces hold the apex
+        apex = _cosine(a, CENTER, b, axis) - _cosine(b, CENTER, b, axis)
+        for k in range(3):
+            apex -= a[HALF, k] * _cosine(a, k, b, axis)
+        for sign in (-1.0, 1.0):
+            shared += _area_within(b, axis, sign, a, -_TIE_M, polygon) * (b[HALF, axis] - sign * apex)
+    return min(max(shared / 3, 0.0), volume(a), volume(b))
 
 
 @kernel

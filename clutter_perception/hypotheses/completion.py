@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from ..compiled import int64, kernel, uint32
+from ..compiled import float32, int64, kernel, uint32
 from ..features import Table, named
-from ..geometry.boxes import CENTER, HALF, dot, local, set_bounds
+from ..geometry.boxes import CENTER, HALF, beyond_sides, dot, local, set_bounds
+from ..geometry.cuboid import MARGIN_M
 from ..surfaces.free_space import EMPTY, UNSEEN, survey
 from ..surfaces.room import Room
 from ..surfaces.segmentation import Surfaces
@@ -29,6 +30,7 @@ _SPREAD_NAMES = (
     "top_depth", "top_side", "top_depth_spread", "top_side_spread", "level_height", "level_depth", "level_side",
 )  # fmt: skip
 BOTTOM = SIDES.index("bottom")
+_ADJOINING_MARGIN, _ADJOINING_REACH = 0.08, 0.6  # of the diagonal: aside, and beyond
 _UPRIGHT_TILT = 1e-3
 _THINNEST_M = 0.005
 _SIDE_SHARE = 0.08  # of the longest half size: a point so near a side is on it
@@ -42,15 +44,16 @@ def scales(boxes: np.ndarray) -> np.ndarray:
     return np.asarray(2 * np.sqrt((boxes[:, HALF] ** 2).sum(axis=1)))
 
 
-def describe_boxes(surfaces: Surfaces, room: Room, boxes: np.ndarray, samples: np.ndarray) -> Table:
+def describe_boxes(surfaces: Surfaces, room: Room, patches: Table, boxes: np.ndarray, samples: np.ndarray) -> Table:
     """Each box's pose, what lies beyond its sides, and how its group's points spread within it."""
-    patches = surfaces.patches
-    outline = np.ascontiguousarray(
-        patches.centre[patches.cells >= min(_OUTLINE_CELLS, patches.cells.max())].T, np.float32
-    )
+    cells, scale = surfaces.patches.cells, scales(boxes)
+    centre = np.ascontiguousarray(surfaces.patches.centre.T, np.float32)
+    outline = centre.compress(cells >= min(_OUTLINE_CELLS, cells.max()), axis=1)
+    matter = (patches["area"] * (1 - patches["structure"])).astype(np.float32)
     return (
-        named(_POSE_NAMES, _poses(boxes, scales(boxes), room.axes, room.floor, room.supports))
-        | named(_SIDE_NAMES, _beyond(boxes, scales(boxes), surfaces.grid.nearness, surfaces.grid.lens, outline))
+        named(_POSE_NAMES, _poses(boxes, scale, room.axes, room.floor, room.supports))
+        | named(_SIDE_NAMES, _beyond(boxes, scale, surfaces.grid.nearness, surfaces.grid.lens, outline))
+        | named(SIDES, _adjoining(boxes, scale, centre, matter), "adjoining_")
         | named(_SPREAD_NAMES, _spreads(boxes, samples))
     )
 
@@ -90,6 +93,28 @@ def _beyond(boxes: np.ndarray, scale: np.ndarray, nearness: np.ndarray, lens: np
                     column += 2
                 out[column, k] = ((high - middle if sign > 0 else middle - low) - half) / scale[k]
                 column += 1
+    return out
+
+
+@kernel
+def _adjoining(boxes: np.ndarray, scale: np.ndarray, centre: np.ndarray, matter: np.ndarray) -> np.ndarray:
+    """How much surface of other things lies just beyond each side, as a lower box does under a stacked one."""
+    out, beyond = np.empty((len(SIDES), len(boxes))), np.empty_like(centre)
+    for k in range(len(boxes)):
+        box = boxes[k]
+        margin, far = float32(_ADJOINING_MARGIN * scale[k] + MARGIN_M), float32(_ADJOINING_REACH * scale[k])
+        beyond_sides(box, centre, beyond)
+        for axis in range(3):
+            along, first, second = beyond[axis], beyond[(axis + 1) % 3], beyond[(axis + 2) % 3]
+            x, y, z = float32(box[axis, 0]), float32(box[axis, 1]), float32(box[axis, 2])
+            middle, both, high = float32(dot(box[axis], box[CENTER])), float32(0), float32(0)
+            for p in range(len(matter)):
+                there = matter[p] * float32(
+                    (along[p] > 0) & (along[p] < far) & (first[p] < margin) & (second[p] < margin)
+                )
+                both += there
+                high += there * float32(x * centre[0, p] + y * centre[1, p] + z * centre[2, p] > middle)
+            out[2 * axis, k], out[2 * axis + 1, k] = (both - high) / scale[k] ** 2, high / scale[k] ** 2
     return out
 
 
@@ -156,11 +181,16 @@ def move_sides(boxes: np.ndarray, moves: np.ndarray) -> np.ndarray:
     return moved
 
 
-def offsets_to(boxes: np.ndarray, targets: np.ndarray, described: Table) -> np.ndarray:
-    """(6, K) offsets that bring each box nearest to its target without turning it."""
+def moves_to(boxes: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """(6, K) outward moves that bring each box nearest to its target without turning it."""
     axes = boxes[:, :3]
     shift = np.einsum("kij,kj->ki", axes, targets[:, CENTER] - boxes[:, CENTER])
     half = np.einsum("kij,kj->ki", np.einsum("kic,kjc->kij", axes, targets[:, :3]) ** 2, targets[:, HALF])
     moves = np.stack([half - shift, half + shift], axis=2) - boxes[:, HALF, :, None]
+    return np.asarray(moves.reshape(-1, len(SIDES)).T)
+
+
+def offsets_to(boxes: np.ndarray, targets: np.ndarray, described: Table) -> np.ndarray:
+    """The same, as `complete` takes them."""
     origin, unit = _units(described)
-    return np.asarray((moves.reshape(-1, len(SIDES)).T - origin) / unit)
+    return np.asarray((moves_to(boxes, targets) - origin) / unit)

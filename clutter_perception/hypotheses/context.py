@@ -20,10 +20,13 @@ _COVER_NAMES = ("own_merit", "own_wholeness", "own_size", "own_share", "held_mer
 _BLOB_LINKS = {"tight": 0.75, "loose": 0.5}
 
 
+def kinds_of(patches: Table, kinds: Ensemble) -> Table:
+    """Each patch's probability of being structure, and of being clutter."""
+    return named(_KINDS, kinds(patches))
+
+
 def classify(patches: Table, kinds: Ensemble) -> Table:
-    """The table with each patch's probability of being structure, and of being clutter."""
-    structure, clutter = kinds(patches)
-    return patches | {"structure": structure, "clutter": clutter}
+    return patches | kinds_of(patches, kinds)
 
 
 def describe_context(surfaces: Surfaces, patches: Table, same: np.ndarray, hypotheses: Hypotheses) -> Table:

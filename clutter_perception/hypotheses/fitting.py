@@ -17,8 +17,8 @@ SAMPLES = 192  # points per group
 _YAW_STEPS = 12
 _NORMAL_SAY, _ROOM_SAY, _VIEW_SAY = 0.5, 0.08, 0.03  # against the log of the footprint's area
 _TILT_SINE = math.sin(math.radians(10))
-_TILTED_VOLUME_SHARE = 0.65  # a tilted box must be this much smaller than the upright one
-_TILTED_FACE_SHARE = 0.3
+_TILT_EVIDENCE, _ALIGNED_SAY = 0.35, 1.5  # against the log of the volume that tilting saves
+_TILTED_FACE_SHARE = 0.15
 _GRASPING_M, _GRASPABLE_M3 = 1.8, 0.03
 _FACING_COSINE = math.cos(math.radians(15))
 _PLAIN_SHARE, _SECOND_FACE_SHARE = 0.7, 0.15
@@ -28,7 +28,9 @@ _SLACK_PER_DEPTH, _PAD_SHARE = 0.01, 0.04
 def fit_boxes(surfaces: Surfaces, axes: np.ndarray, groups: Groups) -> tuple[np.ndarray, np.ndarray]:
     """(G, 5, 3) boxes, and the (G, 9, SAMPLES) points of each group: position, normal and colour."""
     samples = sample_points(groups, surfaces.points, surfaces.patches.centre)
-    leaning = _main_normals(groups, surfaces.face, surfaces.faces.normal, surfaces.patches.cells)
+    level = np.abs(surfaces.faces.normal @ axes[2])
+    slanted = (level > _TILT_SINE) & (level < math.sqrt(1 - _TILT_SINE**2))
+    leaning = _main_normals(groups, surfaces.face, surfaces.faces.normal, slanted, surfaces.patches.cells)
     return _fit(samples, axes, leaning), samples
 
 
@@ -59,13 +61,14 @@ def sample_points(groups: Groups, points: Points, centre: np.ndarray) -> np.ndar
 
 
 @kernel
-def _main_normals(groups: Groups, face: np.ndarray, normal: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """The normal of each group's largest face, or zero where none stands out."""
+def _main_normals(groups: Groups, face: np.ndarray, normal: np.ndarray, slanted: np.ndarray,
+                  cells: np.ndarray) -> np.ndarray:  # fmt: skip
+    """The normal of each group's largest slanted face, or zero where none stands out."""
     main, taken = np.zeros((len(groups.source), 3)), np.zeros(len(normal))
     for group in range(len(main)):
         best, size = 0, 0.0
         for patch in members(groups, group):
-            taken[face[patch]] += cells[patch]
+            taken[face[patch]] += cells[patch] * slanted[face[patch]]
             size += cells[patch]
             best = face[patch] if taken[face[patch]] > taken[best] else best
         for c in range(3):
@@ -159,6 +162,17 @@ def _padded_volume(box: np.ndarray) -> float:
 
 
 @kernel
+def _aligned_share(box: np.ndarray, points: np.ndarray) -> float:
+    """Of the points' normals, along any of the box's axes."""
+    count = 0
+    for axis in range(3):
+        x, y, z = float32(box[axis, 0]), float32(box[axis, 1]), float32(box[axis, 2])
+        for i in range(SAMPLES):
+            count += abs(x * points[3, i] + y * points[4, i] + z * points[5, i]) > _FACING_COSINE
+    return count / SAMPLES
+
+
+@kernel
 def _shows_two_faces(box: np.ndarray, points: np.ndarray) -> bool:
     """Whether the points are those of a plain box: most lie on its near faces, and not on just one."""
     counts, tolerance = np.zeros(3), 4 * depth_noise(box[CENTER, 2])
@@ -183,8 +197,7 @@ def _fit(samples: np.ndarray, axes: np.ndarray, leaning: np.ndarray) -> np.ndarr
         for i in range(9):
             box.flat[i] = axes.flat[i]
         _choose_yaw(box, points, _ROOM_SAY)
-        along = abs(dot(leaning[group], axes[2]))
-        if _TILT_SINE < along < math.sqrt(1 - _TILT_SINE**2):
+        if dot(leaning[group], leaning[group]) > 0:
             for c in range(3):
                 tilted[2, c] = leaning[group, c]
             normalise(tilted[2])
@@ -192,8 +205,9 @@ def _fit(samples: np.ndarray, axes: np.ndarray, leaning: np.ndarray) -> np.ndarr
             _choose_yaw(tilted, points, 0.0)
             # Furniture stands upright, however its backrest leans.
             graspable = box[CENTER, 2] < _GRASPING_M and volume(tilted) < _GRASPABLE_M3
-            smaller = _padded_volume(tilted) < _TILTED_VOLUME_SHARE * _padded_volume(box)
-            if (graspable and smaller) or _shows_two_faces(tilted, points):
+            tighter = math.log(_padded_volume(box) / _padded_volume(tilted))
+            evidence = tighter + _ALIGNED_SAY * (_aligned_share(tilted, points) - _aligned_share(box, points))
+            if (graspable and evidence > _TILT_EVIDENCE) or _shows_two_faces(tilted, points):
                 for i in range(15):
                     box.flat[i] = tilted.flat[i]
         _name_axes(box, axes[2])

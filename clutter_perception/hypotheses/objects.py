@@ -42,7 +42,7 @@ def group_patches(surfaces: Surfaces, room: Room, patches: Table, affinity: Ense
     return groups, describe_groups(surfaces, room, patches, same, groups), same
 
 
-def box_groups(surfaces: Surfaces, room: Room, groups: Groups, table: Table, wholeness: Ensemble,
+def box_groups(surfaces: Surfaces, room: Room, patches: Table, groups: Groups, table: Table, wholeness: Ensemble,
                config: HypothesisConfig) -> Hypotheses:  # fmt: skip
     """Boxes around the groups that are most like one whole object."""
     columns = wholeness.columns(table)
@@ -50,7 +50,7 @@ def box_groups(surfaces: Surfaces, room: Room, groups: Groups, table: Table, who
     best = shortlist(groups, surfaces.patches.cells, whole, round(_BOXED_PER_KEPT * config.count), _GROUP_CROWDING)
     groups = subset(groups, best)
     seen, samples = fit_boxes(surfaces, room.axes, groups)
-    table = named(wholeness.names, columns[:, best]) | describe_boxes(surfaces, room, seen, samples)
+    table = named(wholeness.names, columns[:, best]) | describe_boxes(surfaces, room, patches, seen, samples)
     return Hypotheses(groups, table | {"wholeness": whole[best]}, seen, seen)
 
 
@@ -61,9 +61,8 @@ def complete_boxes(surfaces: Surfaces, patches: Table, hypotheses: Hypotheses, c
     boxes = complete(hypotheses.seen, offsets, hypotheses.table) if config.completion else hypotheses.seen
     samples = sample_points(hypotheses.groups, surfaces.points, surfaces.patches.centre)
     table = hypotheses.table | named(SIDES, offsets, "moved_")
-    return replace(
-        hypotheses, boxes=boxes, table=table | describe_cuboids(surfaces, patches, boxes, samples, plausibility)
-    )
+    table |= describe_cuboids(surfaces, patches, boxes, samples, plausibility)
+    return replace(hypotheses, boxes=boxes, table=table | {"held_per_own": table["held_objects"] / table["cells"]})
 
 
 def keep_best(surfaces: Surfaces, hypotheses: Hypotheses, merit: Ensemble, config: HypothesisConfig) -> Hypotheses:
@@ -77,6 +76,6 @@ def propose_objects(surfaces: Surfaces, room: Room, patches: Table, model: Model
                     config: HypothesisConfig) -> tuple[Hypotheses, np.ndarray]:  # fmt: skip
     """The best hypotheses, and the probability that each border lies within one object."""
     groups, table, same = group_patches(surfaces, room, patches, model.affinity, config)
-    hypotheses = box_groups(surfaces, room, groups, table, model.wholeness, config)
+    hypotheses = box_groups(surfaces, room, patches, groups, table, model.wholeness, config)
     hypotheses = complete_boxes(surfaces, patches, hypotheses, model.completion, model.plausibility, config)
     return keep_best(surfaces, hypotheses, model.merit, config), same

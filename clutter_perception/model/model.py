@@ -20,6 +20,7 @@ class Model:
     plausibility: Ensemble  # whether a shape is an object's
     merit: Ensemble  # the cuboid unary: a box's overlap with a real one
     context: Ensemble  # the superpixel unary: `kinds` again, knowing the hypotheses
+    refinement: Ensemble  # `completion` again, for a chosen cuboid
     score: Ensemble  # whether a chosen cuboid matches a real one
     weights: np.ndarray  # (7,) of the CRF, from the structured SVM
     piecewise_weights: np.ndarray  # (7,) where the SVM started
@@ -27,4 +28,4 @@ class Model:
 
 
 ENSEMBLES = tuple(spec.name for spec in fields(Model) if spec.type is Ensemble)
-OUTPUTS = dict.fromkeys(ENSEMBLES, 1) | {"kinds": 2, "context": 2, "completion": 6}
+OUTPUTS = dict.fromkeys(ENSEMBLES, 1) | {"kinds": 2, "context": 2, "completion": 6, "refinement": 6}

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from ..frame import metres_per_unit
 from ..geometry.boxes import CENTER, HALF
 from ..geometry.camera import Camera
-from ..geometry.cuboid import Cuboid
+from ..geometry.cuboid import Cuboid, cuboids_from
 from ..scene import Scene
 from .anchors import ANCHORS, Evidence, look_for, sample_anchors
 from .ids import MAX_ID
@@ -68,7 +68,8 @@ class View:
         instances, clutter = assign_pixels(
             self._scene.instances, self._scene.clutter, self._label_of_id, table, boxes, ids, self._metres, self._rays
         )
-        return replace(self._scene, cuboids=_cuboids(tracks, boxes), instances=instances, clutter=clutter)
+        cuboids = cuboids_from(((track.id, track.kind, track.score) for track in tracks), boxes)
+        return replace(self._scene, cuboids=cuboids, instances=instances, clutter=clutter)
 
 
 # Converting all rotations in one call costs what one cuboid's would.
@@ -79,14 +80,3 @@ def _boxes(cuboids: list[Cuboid]) -> np.ndarray:
         boxes[:, CENTER:] = [(cuboid.center, cuboid.size) for cuboid in cuboids]
         boxes[:, HALF] /= 2
     return boxes
-
-
-def _cuboids(tracks: list[Track], boxes: np.ndarray) -> list[Cuboid]:
-    if not tracks:
-        return []
-    orientations = Rotation.from_matrix(boxes[:, :3].transpose(0, 2, 1)).as_quat()
-    geometry = zip(boxes[:, CENTER].tolist(), (2 * boxes[:, HALF]).tolist(), orientations.tolist(), strict=True)
-    return [
-        Cuboid(track.id, track.kind, track.score, tuple(center), tuple(size), tuple(orientation))
-        for track, (center, size, orientation) in zip(tracks, geometry, strict=True)
-    ]

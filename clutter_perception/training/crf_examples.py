@@ -8,8 +8,9 @@ from ..crf.potentials import CELLS_PER_UNIT, EVEN_CLUTTER, build_crf
 from ..frame import CLUTTER, OBJECT, STRUCTURE
 from ..geometry.overlap import MATCH_IOU
 from ..hypotheses.context import classify, describe_context
+from ..hypotheses.refinement import describe_chosen, refine
 from ..hypotheses.structure import propose_slabs
-from .lessons import Rows, Trees, box_overlaps, true_merit
+from .lessons import Rows, Trees, true_merit
 from .samples import Sample
 from .ssvm import Example
 
@@ -35,7 +36,9 @@ def score(sample: Sample, trees: Trees, config: Config, weights: np.ndarray) -> 
     if not len(labels.boxes):
         return None
     chosen = Solver().solve(example(sample, trees, config).problem, weights, config.crf)[0].active[: len(objects.boxes)]
-    matched = box_overlaps(sample) >= MATCH_IOU
-    told = matched | labels.judged(objects.boxes, sample.surfaces.patches.centre)
     worth = np.where(chosen, 1, objects.table["merit"].clip(0, 1) / (1 + 3 * sample.rendered))
-    return Rows(objects.table | {"chosen": chosen}, matched[None], told * worth)
+    described = describe_chosen(sample.surfaces, sample.room, sample.patches, objects, np.arange(len(chosen)))
+    refined = refine(described, trees["refinement"], config.hypotheses)
+    matched = labels.best_iou(refined.boxes) >= MATCH_IOU
+    told = matched | labels.judged(refined.boxes, sample.surfaces.patches.centre)
+    return Rows(refined.table | {"chosen": chosen}, matched[None], told * worth)

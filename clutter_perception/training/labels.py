@@ -9,6 +9,7 @@ from ..frame import CLUTTER, OBJECT, STRUCTURE, UNLABELLED, Frame
 from ..geometry.boxes import CENTER, HALF
 from ..geometry.camera import Camera
 from ..geometry.cuboid import MARGIN_M, MARGIN_PER_DEPTH
+from ..geometry.overlap import iou_matrix
 from ..hypotheses.groups import Groups
 from ..surfaces.borders import TOUCHING_JUMP_SHARE, jump_share
 from ..surfaces.graph import components, pool
@@ -41,6 +42,9 @@ class Labels:
         iou = shared / (size[:, None] + self.instances.sum(axis=0) - shared)
         best, rows = iou.argmax(axis=1), np.arange(count)
         return best, iou[rows, best], shared[rows, best] / size
+
+    def best_iou(self, boxes: np.ndarray) -> np.ndarray:
+        return np.asarray(iou_matrix(boxes, self.boxes).max(axis=1, initial=0))
 
     def judged(self, boxes: np.ndarray, centres: np.ndarray) -> np.ndarray:
         """Which boxes hold mostly structure or annotated objects, so that a miss is known to be one."""

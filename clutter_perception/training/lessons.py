@@ -14,10 +14,11 @@ from ..frame import CLUTTER, OBJECT, STRUCTURE, UNLABELLED
 from ..geometry.axes import pose_features
 from ..geometry.overlap import MATCH_IOU, iou_matrix
 from ..hypotheses.affinity import describe_pairs, open_borders
-from ..hypotheses.completion import offsets_to
-from ..hypotheses.context import classify, describe_context
+from ..hypotheses.completion import moves_to, offsets_to, scales
+from ..hypotheses.context import describe_context, kinds_of
 from ..hypotheses.cuboid_features import describe_shape
 from ..hypotheses.objects import box_groups, complete_boxes, group_patches, keep_best
+from ..hypotheses.refinement import describe_chosen
 from ..model.trees import Ensemble
 from ..surfaces.borders import LENGTH
 from ..surfaces.patch_features import describe_patches
@@ -28,9 +29,11 @@ Trees = Mapping[str, Ensemble]
 
 _UP_COSINE, _EXACT_UP_COSINE = np.cos(np.radians((6, 1.5)))  # annotated boxes lean a little; rendered ones do not
 _FULL_CELLS = 120  # a patch of this size is always worth a row
-_MEASURABLE_M, _WORKING_PITCH_SINE = 1.2, np.sin(np.radians(24))
+_MEASURABLE_M, _WORKING_PITCH_SINE = 1.4, np.sin(np.radians(24))
+_LEVEL_COSINE = 0.9
 _PURE_SHARE = 0.7
 _COMPLETABLE_PURITY, _COMPLETABLE_OVERLAP = 0.6, 0.15
+_REFINABLE_IOU, _ELIGIBLE_MERIT = 0.25, 0.15
 # The box overlap that a perfect mask stands for, where an object has no box.
 _MERIT_OF_DRAWN, _MERIT_OF_GUESSED = 0.9, 0.6
 _MATCH_SOFTNESS = 0.07  # in IoU
@@ -64,7 +67,7 @@ def kinds(sample: Sample, trees: Trees, config: Config) -> Rows:
     surfaces, known = sample.surfaces, sample.labels.up
     estimate = estimate_up(surfaces.faces, trees["up"])
     sample.room = find_room(surfaces, estimate if known is None or estimate @ known > _UP_COSINE else known)
-    sample.patches = compact(describe_patches(surfaces, sample.room))
+    sample.shelve_patches(compact(describe_patches(surfaces, sample.room)))
     return _kind_rows(sample, sample.patches)
 
 
@@ -72,12 +75,13 @@ def _kind_rows(sample: Sample, table: Table) -> Rows:
     cells = sample.labels.kinds[:, STRUCTURE:]
     kind = STRUCTURE + cells.argmax(axis=1)
     worth = np.minimum(cells.sum(axis=1) / _FULL_CELLS, 1)
-    worth *= ~((kind == CLUTTER) & _measurable(sample, sample.patches["depth"]))
+    table_top = (kind == OBJECT) & (sample.patches["face_normal_up"] > _LEVEL_COSINE)
+    worth *= ~(((kind == CLUTTER) | table_top) & _measurable(sample, sample.patches["depth"]))
     return Rows(table, np.array([kind == STRUCTURE, kind == CLUTTER]), worth)
 
 
 def _measurable(sample: Sample, depth: np.ndarray) -> np.ndarray:
-    """Room labels call a cup or a keyboard clutter at any range. Looked down on from near, it is none: say nothing."""
+    """Where room labels are ignored: they call a cup clutter and a table an object even at arm's length."""
     return np.asarray(
         (depth < _MEASURABLE_M) & sample.labels.by_class & (-sample.room.axes[2, 2] > _WORKING_PITCH_SINE)
     )
@@ -85,7 +89,7 @@ def _measurable(sample: Sample, depth: np.ndarray) -> np.ndarray:
 
 def affinity(sample: Sample, trees: Trees, config: Config) -> Rows:
     surfaces, labels = sample.surfaces, sample.labels
-    sample.patches = classify(sample.patches, trees["kinds"])
+    sample.guess = kinds_of(sample.patches, trees["kinds"])
     edges = open_borders(surfaces, sample.patches)
     pairs, kind, instance = surfaces.patches.pairs[edges], labels.kinds.argmax(axis=1), labels.instances.argmax(axis=1)
     thing = np.select([kind == OBJECT, kind == CLUTTER], [instance, -1 - labels.classes], np.nan)[pairs]
@@ -109,9 +113,8 @@ def wholeness(sample: Sample, trees: Trees, config: Config) -> Rows:
 
 
 def completion(sample: Sample, trees: Trees, config: Config) -> Rows | None:
-    sample.objects = objects = box_groups(
-        sample.surfaces, sample.room, sample.groups, sample.group_table, trees["wholeness"], config.hypotheses
-    )
+    sample.objects = objects = box_groups(sample.surfaces, sample.room, sample.patches, sample.groups,
+                                          sample.group_table, trees["wholeness"], config.hypotheses)  # fmt: skip
     del sample.groups, sample.group_table
     boxes = sample.labels.boxes
     if not len(boxes):
@@ -148,16 +151,11 @@ def merit(sample: Sample, trees: Trees, config: Config) -> Rows | None:
     return Rows(objects.table, true_merit(sample)[None], worth)
 
 
-def box_overlaps(sample: Sample) -> np.ndarray:
-    """Each hypothesis's best IoU with an annotated cuboid."""
-    return np.asarray(iou_matrix(sample.objects.boxes, sample.labels.boxes).max(axis=1, initial=0))
-
-
 def true_merit(sample: Sample) -> np.ndarray:
     """From 0 to 1. An object without one is no negative example: its mask stands in."""
     labels = sample.labels
     instance, in_image, _ = labels.overlaps(sample.objects.groups)
-    in_space, boxed = box_overlaps(sample), instance < len(labels.boxes)
+    in_space, boxed = labels.best_iou(sample.objects.boxes), instance < len(labels.boxes)
     if labels.exact:
         return in_image**3 * np.where(boxed, (in_space + 2) / 3, _MERIT_OF_DRAWN)  # half an object is worth little
     # Furniture is never fitted exactly, so what counts is whether it is matched.
@@ -169,3 +167,15 @@ def true_merit(sample: Sample) -> np.ndarray:
 def context(sample: Sample, trees: Trees, config: Config) -> Rows:
     sample.objects = keep_best(sample.surfaces, sample.objects, trees["merit"], config.hypotheses)
     return _kind_rows(sample, describe_context(sample.surfaces, sample.patches, sample.same, sample.objects))
+
+
+def refinement(sample: Sample, trees: Trees, config: Config) -> Rows | None:
+    """From every hypothesis that the CRF might choose, and that is near an annotated cuboid."""
+    objects, boxes = sample.objects, sample.labels.boxes
+    if not len(boxes):
+        return None
+    overlaps = iou_matrix(objects.boxes, boxes)
+    near = np.flatnonzero((overlaps.max(axis=1) > _REFINABLE_IOU) & (objects.table["merit"] > _ELIGIBLE_MERIT))
+    chosen = describe_chosen(sample.surfaces, sample.room, sample.patches, objects, near)
+    offsets = moves_to(chosen.boxes, boxes[overlaps[near].argmax(axis=1)]) / scales(chosen.boxes)
+    return Rows(chosen.table, offsets, chosen.table["merit"] / 2 if sample.rendered else np.ones(len(near)))

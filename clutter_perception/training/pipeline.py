@@ -20,17 +20,22 @@ from .trees import Learner
 # Each ensemble's lesson, learner and most rows, in the order in which the detector asks them.
 CURRICULUM = {
     "up": (lessons.up, Learner("log_loss", 120, depth=5, leaf_rows=20), 200_000),
-    "kinds": (lessons.kinds, Learner("log_loss", 70, rate=0.2), 400_000),
-    "affinity": (lessons.affinity, Learner("log_loss", 100, rate=0.2), 600_000),
-    "wholeness": (lessons.wholeness, Learner("squared_error", 120), 300_000),
+    "kinds": (lessons.kinds, Learner("log_loss", 70, depth=7, rate=0.2), 500_000),
+    "affinity": (lessons.affinity, Learner("log_loss", 100, depth=7, rate=0.2), 1_000_000),
+    "wholeness": (lessons.wholeness, Learner("squared_error", 120, depth=7), 450_000),
     "completion": (
         lessons.completion,
         Learner("absolute_error", 180, rate=0.09, leaf_rows=20, feature_share=0.2),
         200_000,
     ),
     "plausibility": (lessons.plausibility, Learner("forest", 20, depth=8, leaf_rows=20, feature_share=0.5), 50_000),
-    "merit": (lessons.merit, Learner("squared_error", 300, rate=0.06, leaf_rows=40), 300_000),
-    "context": (lessons.context, Learner("log_loss", 110, rate=0.12), 600_000),
+    "merit": (lessons.merit, Learner("squared_error", 300, depth=7, rate=0.06, leaf_rows=40), 450_000),
+    "context": (lessons.context, Learner("log_loss", 110, depth=7, rate=0.12), 800_000),
+    "refinement": (
+        lessons.refinement,
+        Learner("absolute_error", 120, rate=0.05, leaf_rows=40, feature_share=0.15),
+        200_000,
+    ),
 }
 SCORE_LEARNER = Learner("log_loss", 100, depth=4, rate=0.05)
 _PAPER_FOREST = Learner("forest", 40, depth=10, leaf_rows=10)

@@ -32,6 +32,7 @@ PARTS = 2  # each stage learns from the outputs of earlier trees that saw only t
 _RUN_FRAMES = 12  # neighbouring names are often one room, so they stay in one part
 _LEAST_CELLS = 500
 _FIRST_SCENE = 1_000_000  # lower seeds are left for tests and evaluation
+_FIRST_WIDENED = 6  # by default, only frames with outlines have so many variants
 _DEGRADED_SHARE = 0.3  # of the frames that have only regions
 
 
@@ -39,13 +40,13 @@ _DEGRADED_SHARE = 0.3  # of the frames that have only regions
 class Sample:
     """One frame on its way through the detector. Each stage of training fills in the next fields."""
 
-    shelf: Path  # holds its surfaces, which would fill the memory
+    shelf: Path  # holds its surfaces, and beside them its patches, which would fill the memory
     labels: Labels
     part: int
     seed: int
     rendered: bool
     room: Room = field(init=False)
-    patches: Table = field(init=False)
+    guess: Table = field(default_factory=dict)  # each patch's kind, at first sight
     same: np.ndarray = field(init=False)
     groups: Groups = field(init=False)
     group_table: Table = field(init=False)
@@ -53,12 +54,24 @@ class Sample:
 
     @property
     def surfaces(self) -> Surfaces:
-        return _unshelve(self.shelf)
+        return cast(Surfaces, _unshelve(self.shelf))
+
+    @property
+    def patches(self) -> Table:
+        return cast(Table, _unshelve(self.shelf.with_suffix(".patches"))) | self.guess
+
+    def shelve_patches(self, patches: Table) -> None:
+        _shelve(self.shelf.with_suffix(".patches"), patches)
+
+
+def _shelve(path: Path, thing: object) -> None:
+    with blaming(path.parent):
+        path.write_bytes(pickle.dumps(thing))
 
 
 @lru_cache(maxsize=16)
-def _unshelve(path: Path) -> Surfaces:
-    return cast(Surfaces, pickle.loads(path.read_bytes()))  # written by this run, in its private folder
+def _unshelve(path: Path) -> object:
+    return pickle.loads(path.read_bytes())  # written by this run, in its private folder
 
 
 def sample_jobs(sources: Sources, recipe: Recipe, rendered: int, scratch: Path) -> list[Callable[[], list[Sample]]]:
@@ -76,10 +89,13 @@ def _real(scratch: Path, dataset: Dataset, name: str, part: int, recipe: Recipe,
     if frame.cuboids is None and frame.instances is None:
         if frame.regions is None:
             return []
-        variants = [vary(frame, rng, mirror=False, degrade=rng.random() < _DEGRADED_SHARE, crop=False)]
+        variants = [vary(frame, rng, mirror=False, degrade=rng.random() < _DEGRADED_SHARE, crop=False, widen=False)]
     else:
-        count = recipe.variants * (1 if frame.instances is None else 2)  # exact outlines are rare, and teach most
-        variants = [vary(frame, rng, mirror=n % 2 == 1, degrade=n >= 2, crop=n >= 3) for n in range(count)]
+        count = recipe.variants * (1 if frame.instances is None else 3)  # exact outlines are rare, and teach most
+        variants = [
+            vary(frame, rng, mirror=n % 2 == 1, degrade=n >= 2, crop=n >= 3, widen=n >= _FIRST_WIDENED)
+            for n in range(count)
+        ]
     try:
         return [sample for variant in variants for sample in _reduce(scratch, variant, part, rng, rendered=False)]
     except ClutterError as error:
@@ -101,6 +117,5 @@ def _reduce(scratch: Path, frame: Frame, part: int, rng: np.random.Generator, re
     nothing = np.empty((0, 0), np.float32)  # drops the images that only labelling and the last fit read
     surfaces = replace(surfaces, labels=nothing, grid=grid._replace(columns=nothing, rows=nothing))
     shelf = scratch / uuid4().hex
-    with blaming(scratch):
-        shelf.write_bytes(pickle.dumps(surfaces))
+    _shelve(shelf, surfaces)
     return [Sample(shelf, labels, part, int(rng.integers(2**31)), rendered)]

@@ -27,6 +27,15 @@ def test_shared_volume_equals_the_hull_of_the_half_spaces():
         assert shared_volume(a, b) == pytest.approx(volume_by_qhull(a, b), abs=1e-6)
 
 
+def test_boxes_on_one_floor_overlap_by_their_footprints():
+    rng = np.random.default_rng(2)
+    for _ in range(100):
+        a, b = random_box(rng), random_box(rng)
+        b[:3] = Rotation.from_rotvec([0, 0, rng.uniform(0, 7)]).as_matrix() @ a[:3]
+        b[3] += (a[3] @ a[2] - a[4, 2] - b[3] @ a[2] + b[4, 2]) * a[2]
+        assert shared_volume(a, b) == pytest.approx(volume_by_qhull(a, b), abs=1e-6)
+
+
 @pytest.mark.parametrize(("shift", "expected"), [(0, 1), (1, 1 / 3), (2, 0), (3, 0)])
 def test_boxes_that_share_face_planes(shift, expected):
     rng = np.random.default_rng(1)

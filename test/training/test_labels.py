@@ -27,10 +27,11 @@ def test_fewer_annotations_imply_the_same_objects_and_leave_the_table_out_of_clu
     assert np.count_nonzero(implied.instances.sum(axis=0)) >= len(frame.cuboids)
 
 
-def test_a_mirrored_and_cropped_frame_still_fits_its_cuboids(frame):
-    varied = vary(frame, np.random.default_rng(0), mirror=True, degrade=False, crop=True)
+@pytest.mark.parametrize("widen", [False, True])
+def test_a_varied_frame_still_fits_its_cuboids(frame, widen):
+    varied = vary(frame, np.random.default_rng(0), mirror=True, degrade=False, crop=not widen, widen=widen)
     points = varied.camera.back_project(to_metres(varied.depth))
-    assert varied.depth.size < frame.depth.size and varied.instances.any()
+    assert (varied.depth.size > frame.depth.size) == widen and varied.instances.any()
     for cuboid in varied.cuboids:
         assert cuboid.holds(points[varied.instances == cuboid.id]).all()
         assert cuboid.axes[:, 2] @ varied.up > 0.999

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import ClutterError
-from ...frame import CLUTTER, MAX_PIXELS, OBJECT
-from ...geometry.boxes import HALF
+from ...frame import CLUTTER, MAX_PIXELS, OBJECT, STRUCTURE
+from ...geometry.boxes import CENTER, HALF
 from ...geometry.camera import Camera
 from . import clutter, objects
 from .description import Description
@@ -169,14 +169,34 @@ def _household(palette: Palette, view: View, span: float) -> Stage:
             stage.place((objects.box, objects.book, objects.cereal_box)[rng.integers(3)](palette), way)
         else:
             stage.place(objects.household_object(palette), way)
-    if rng.random() < 0.7:
-        _litter(stage, 1.0, *rng.poisson((0.6, 0.8, 0.5)))
+    if rng.random() < 0.8:
+        _litter(stage, 1.0, *rng.poisson((0.9, 1.1, 0.7)))
     for layer in range(1, 1 + rng.choice([0, 0, 1, 2, 4])):
         if rng.random() < 0.5:
             stage.lay_sheet(np.array([0.21, 0.297]), palette.paper(), layer)
         else:
             stage.lay_sheet(rng.uniform(0.03, rng.uniform(0.08, 0.45), 2), palette.product(), layer)
+    _furnish(stage, rng.choice([0, 2, 5]))
     return stage
+
+
+def _furnish(stage: Stage, count: int) -> None:
+    """Put cabinets and cartons on the floor behind the table, since a real table seldom stands in an empty room."""
+    rng, view = stage.rng, stage.view
+    floor = min((body for body in stage.bodies if body.region == STRUCTURE), key=lambda body: body.top)
+    middle, tall = floor.box[CENTER], np.array([0, 0, _ROOM_HEIGHT_M])
+    room = Stage(stage.palette, view, middle - floor.reach, middle + floor.reach + tall, radius=3.0)
+    room.reserve(np.vstack([np.eye(3), (stage.low + stage.high) / 2, (stage.high - stage.low) / 2 + tall]))
+    room.nearest, room.margin = float(np.linalg.norm(view.position)), -0.2
+
+    def on_floor(room: Stage, body: Body) -> Body:
+        x, y = room.spot()
+        return room.spun(body).standing(x, y, floor.top)
+
+    for _ in range(count):
+        body = (objects.cabinet if rng.random() < 0.4 else objects.carton)(stage.palette)
+        room.place(body, on_floor)
+    stage.bodies += room.bodies
 
 
 def _floor(palette: Palette, view: View, span: float) -> Stage:

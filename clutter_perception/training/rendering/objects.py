@@ -32,7 +32,16 @@ def book(palette: Palette) -> Body:
 def keyboard(palette: Palette) -> Body:
     material = palette.inked("keys", base=np.full(3, palette.rng.uniform(0.08, 0.9)))
     material[3:6] = material[:3] / 2
-    return block(palette.rng.uniform((0.28, 0.11, 0.015), (0.45, 0.17, 0.035)), material)
+    length, width, height = palette.rng.uniform((0.28, 0.11, 0.012), (0.47, 0.19, 0.025))
+    if palette.rng.random() < 0.3:
+        return block((length, width, height), material)
+    rows, rise = 5, palette.rng.uniform(0.001, 0.004)
+    keys = [
+        part(BLOCK, (0.93 * length, 0.15 * width, height + rise * (row + 1)),
+             (0, width * (row - 2) / (rows + 1), rise * (row + 1) / 2), material)
+        for row in range(rows)
+    ]  # fmt: skip
+    return Body.around(OBJECT, part(BLOCK, (length, width, height), _ORIGIN, palette.plain(material[:3])), *keys)
 
 
 def _perhaps_lying(palette: Palette, *pieces: np.ndarray) -> Body:
@@ -110,6 +119,24 @@ def gadget(palette: Palette) -> Body:
     return _perhaps_lying(palette, *pieces)
 
 
+def toy(palette: Palette) -> Body:
+    """A few bricks of one colour, in steps."""
+    rng, material = palette.rng, palette.plain()
+    pitch, width, count = rng.uniform(0.025, 0.045), rng.uniform(0.03, 0.07), rng.integers(2, 5)
+    heights = rng.uniform(0.025, 0.09, count)
+    bricks = [part(BLOCK, (pitch, width, tall), (pitch * n, 0, tall / 2), material) for n, tall in enumerate(heights)]
+    return Body.around(OBJECT, *bricks)
+
+
+def tray(palette: Palette) -> Body:
+    """An open box."""
+    length, width, height = palette.rng.uniform((0.1, 0.08, 0.03), (0.3, 0.2, 0.12))
+    wall, material = 0.004, palette.product(0.2)
+    ends = [part(BLOCK, (wall, width, height), (side * length / 2, 0, 0), material) for side in (-1, 1)]
+    sides = [part(BLOCK, (length, wall, height), (0, side * width / 2, 0), material) for side in (-1, 1)]
+    return Body.around(OBJECT, part(BLOCK, (length, width, wall), (0, 0, (wall - height) / 2), material), *ends, *sides)
+
+
 def carton(palette: Palette) -> Body:
     rng = palette.rng
     size = rng.uniform(0.15, rng.uniform(0.35, 1.0), 3)
@@ -121,8 +148,8 @@ def cabinet(palette: Palette) -> Body:
 
 
 _HOUSEHOLD: dict[Callable[[Palette], Body], float] = {
-    box: 5, cereal_box: 4, book: 3, can: 3, bottle: 2, cup: 2, bowl: 1.3, gadget: 1.3, fruit: 0.7,
-    keyboard: 0.5, monitor: 0.4,
+    box: 5, cereal_box: 4, book: 3, can: 3, bottle: 2, cup: 2.5, bowl: 1.8, gadget: 1.3, fruit: 0.7,
+    keyboard: 1.3, monitor: 0.8, toy: 1, tray: 0.8,
 }  # fmt: skip
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...frame import METRES_PER_MM, OBJECT, STRUCTURE, UNLABELLED, Frame
+from ...frame import CLUTTER, METRES_PER_MM, OBJECT, STRUCTURE, UNLABELLED, Frame
 from ...geometry.boxes import CENTER, HALF
 from ...geometry.cuboid import Cuboid
 from .description import Description
@@ -74,7 +74,7 @@ def render(description: Description, pose: np.ndarray | None = None, noise_seed:
 
 
 def _over(body: Body, table: Body) -> bool:
-    return body is table or body.box[CENTER, 2] - body.reach[2] > -_CROP_SLACK_M or body.region != STRUCTURE
+    return body is table or body.box[CENTER, 2] - body.reach[2] > -_CROP_SLACK_M or body.region == CLUTTER
 
 
 def _cuboid(body: Body, view: View) -> Cuboid:

@@ -28,6 +28,7 @@ class Sensor:
     correlated: float
     waves: float
     jitter_px: float
+    wobble_px: float  # stereo matching bends outlines
     baseline_m: float  # signed: the side on which the projector's shadows fall
     steepest: float  # the tangent of the angle beyond which a surface gives no reading
     patch_level: float  # in deviations of a smooth field; holes lie above it
@@ -36,6 +37,7 @@ class Sensor:
     lattice_px: float  # between the one-pixel gaps that registration leaves
     border: float  # the share of the width without readings, on the side of the shadows
     blur_px: float
+    smear_px: tuple[float, float]  # how far the view moves during one exposure
     colour_noise: float  # grey levels
     colour_shift_px: tuple[float, float]
     seed: int  # of the flaws that stay from frame to frame
@@ -49,22 +51,27 @@ class Sensor:
         def sometimes(share: float, low: float, high: float, otherwise: float = 0.0) -> float:
             return rng.uniform(low, high) if rough and rng.random() < share else otherwise
 
+        smear = (sometimes(1, -12, 12), sometimes(1, -12, 12)) if sometimes(0.25, 1, 1) else (0.0, 0.0)
         return cls(
             step=_KINECT_STEP_PER_M * (rng.uniform(0.05, 0.7) if stereo else rng.uniform(0.85, 1.15)),
-            white=rng.uniform(0, 0.0002) if stereo else rng.uniform(0.0003, 0.0016),
-            correlated=rng.uniform(0.0003, 0.0015) if kind == "kinect" else rng.uniform(0, 0.0007),
-            waves=rng.uniform(0.0004, 0.0025) if stereo else sometimes(0.7, 0, 0.001),
-            jitter_px=sometimes(1, 0.4, 1.2, otherwise=rng.uniform(0, 0.4)),
+            white=rng.uniform(0, 0.0001) if stereo else rng.uniform(0.0003, 0.0016),
+            correlated=rng.uniform(0.0003, 0.0015)
+            if kind == "kinect"
+            else rng.uniform(0, 0.0004 if stereo else 0.0007),
+            waves=rng.uniform(0.0004, 0.003) if stereo else sometimes(0.7, 0, 0.001),
+            jitter_px=sometimes(0.4 if stereo else 1, 0.4, 1.2, otherwise=rng.uniform(0, 0.4)),
+            wobble_px=rng.uniform(0.3, 2) if stereo else 0.0,
             baseline_m=rng.uniform(0.02, 0.08) * rng.choice([-1, 1]),
             steepest=sometimes(0.8, 4, 14, otherwise=_NEVER),
             patch_level=sometimes(0.5, 1.8, 3, otherwise=_NEVER),
             dropout=float(rough),
-            smoothing_px=rng.uniform(1, 7) if stereo else sometimes(0.4, 0.5, 1.5),
+            smoothing_px=rng.uniform(1, 8) if stereo else sometimes(0.4, 0.5, 1.5),
             lattice_px=sometimes(0.12, 3, 12),
             border=sometimes(0.4, 0.01, 0.07),
             blur_px=sometimes(1, 0.5, 1.4, otherwise=rng.uniform(0.2, 0.7)),
+            smear_px=smear,
             colour_noise=rng.uniform(0.5, 6),
-            colour_shift_px=(sometimes(0.6, -3, 3), sometimes(0.6, -2, 2)),
+            colour_shift_px=(sometimes(0.6, -3, 3) + smear[0] / 2, sometimes(0.6, -2, 2) + smear[1] / 2),
             seed=int(rng.integers(2**31)),
         )
 
@@ -86,7 +93,7 @@ class Sensor:
         height, width = metres.shape
         depth = np.empty((height, width), np.uint16)
         _measure(metres, seen, smooth, dropout, noise_tiles(), offsets, scale, self.jitter_px * scale,
-                 self.steepest / camera.fx, self.patch_level, self.step,
+                 self.wobble_px * scale, self.steepest / camera.fx, self.patch_level, self.step,
                  (self.white, self.correlated, self.waves), depth)  # fmt: skip
         if self.lattice_px:
             depth[np.arange(height) % self.lattice_px < 1] = 0
@@ -98,6 +105,7 @@ class Sensor:
         scale = camera.fx / _REFERENCE_FOCAL_PX
         right, down = (round(shift * scale) for shift in self.colour_shift_px)
         blurred = cv2.GaussianBlur(rgb, (5, 5), self.blur_px)
+        blurred = cv2.blur(blurred, [1 + round(abs(smear) * scale) for smear in self.smear_px])
         result = np.empty_like(rgb)
         starts = rng.integers(TILE_PX**2, size=len(rgb))
         _shift_and_add_noise(blurred, right, down, noise_tiles()[WHITE].ravel(), starts, self.colour_noise, result)
@@ -124,8 +132,8 @@ def _cast_shadows(metres: np.ndarray, disparity_at_1m: float) -> None:
 
 @kernel
 def _measure(metres: np.ndarray, seen: np.ndarray, smooth: np.ndarray, dropout: np.ndarray, tiles: np.ndarray,
-             offsets: np.ndarray, scale: float, jitter: float, steepest: float, patch_level: float, step: float,
-             errors: tuple[float, float, float], depth: np.ndarray) -> None:  # fmt: skip
+             offsets: np.ndarray, scale: float, jitter: float, wobble: float, steepest: float, patch_level: float,
+             step: float, errors: tuple[float, float, float], depth: np.ndarray) -> None:  # fmt: skip
     height, width = metres.shape
     layers = (COARSE, MEDIUM, MEDIUM, FINE, FINE, FINE, WHITE)
     fields = np.empty((len(layers), width), np.float32)
@@ -140,8 +148,8 @@ def _measure(metres: np.ndarray, seen: np.ndarray, smooth: np.ndarray, dropout: 
             for column in range(width):
                 fields[k, column] = line[columns[k, column]]
         for column in range(width):
-            y = min(max(int(row + 0.5 + jitter * upwards[column]), 0), height - 1)
-            x = min(max(int(column + 0.5 + jitter * sideways[column]), 0), width - 1)
+            y = min(max(int(row + 0.5 + jitter * upwards[column] + wobble * lasting[column]), 0), height - 1)
+            x = min(max(int(column + 0.5 + jitter * sideways[column] + wobble * passing[column]), 0), width - 1)
             z = seen[y, x]
             # The smaller of the two differences, so that a step in depth does not count as a slope.
             slope_x = min(abs(metres[y, max(x - 1, 0)] - z), abs(metres[y, min(x + 1, width - 1)] - z))

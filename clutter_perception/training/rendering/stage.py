@@ -57,8 +57,11 @@ class Stage:
         if self._collide(body.box[None])[0]:
             return False
         self.bodies.append(body)
-        self._solids = np.concatenate([self._solids, body.box[None]])
+        self.reserve(body.box)
         return True
+
+    def reserve(self, box: np.ndarray) -> None:
+        self._solids = np.concatenate([self._solids, box[None]])
 
     def place(self, body: Body, propose: Callable[["Stage", Body], Body]) -> bool:
         """Try some of the places that `propose` offers: one of the methods below. The first object stands alone."""
