@@ -1,9 +1,13 @@
 """A thread with a queue of one: a newer job replaces the one that waits."""
 
+import os
 import threading
 from collections.abc import Callable
 
 Job = Callable[[], None]
+
+# Fast DDS loses an image unless its own thread gets a core the moment the image arrives. Detection can wait that long.
+_NICENESS = 5
 
 
 class Worker:
@@ -33,6 +37,7 @@ class Worker:
         return not self._thread.is_alive()
 
     def _run(self) -> None:
+        os.nice(_NICENESS)  # on Linux, of this thread alone
         while not self._stopping and self._in_hand is not None:
             self._in_hand()
             with self._changed:
