@@ -22,7 +22,7 @@ from .problem import Problem
 APART, IN_FRONT, HOLDS, BUILT_FROM = range(4)
 
 _LOG_ODDS_PER_MERIT, _EVEN_MERIT = 5.0, 0.1  # linear, so that the energy adds up expected matches
-_WHOLE_BONUS, _MIDDLING_MERIT = 30.0, 0.28
+_WHOLE_BONUS, _MIDDLING_MERIT = 30.0, 0.28  # log odds per squared merit above the middling; see `_evidence`
 _PLAIN_DISCOUNT = 0.9  # a plain box describes its points exactly, so its description is shorter
 _SLAB_RELAXATION = 0.1  # the paper's factor on the costs of scene-bounding cuboids
 CELLS_PER_UNIT = 500.0  # a region of this size counts as much as a cuboid

@@ -11,8 +11,8 @@ _TIE_M = 1e-8  # gives a face that both boxes share to just one of them
 
 
 @kernel
-def _cosine(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
-    """Between an axis of each box. Spelled out, since numba counts references for every row that is taken."""
+def _row_dot(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
+    """`dot(a[i], b[j])`, spelled out, since numba counts references for every row that is taken."""
     return a[i, 0] * b[j, 0] + a[i, 1] * b[j, 1] + a[i, 2] * b[j, 2]
 
 
@@ -21,9 +21,9 @@ def _apart(a: np.ndarray, b: np.ndarray) -> bool:
     """Whether a face of `a` separates the two."""
     apart = False
     for axis in range(3):
-        gap = abs(_cosine(a, axis, b, CENTER) - _cosine(a, axis, a, CENTER)) - a[HALF, axis]
+        gap = abs(_row_dot(a, axis, b, CENTER) - _row_dot(a, axis, a, CENTER)) - a[HALF, axis]
         for k in range(3):
-            gap -= b[HALF, k] * abs(_cosine(a, axis, b, k))
+            gap -= b[HALF, k] * abs(_row_dot(a, axis, b, k))
         apart |= gap >= -2 * _TIE_M
     return apart
 
@@ -36,8 +36,8 @@ def _area_within(a: np.ndarray, axis: int, sign: float, b: np.ndarray, slack: fl
         polygon[0, i, 0] = a[HALF, u] if i == 1 or i == 2 else -a[HALF, u]
         polygon[0, i, 1] = a[HALF, v] if i >= 2 else -a[HALF, v]
     for k in range(3):
-        middle = _cosine(a, CENTER, b, k) - _cosine(b, CENTER, b, k) + sign * a[HALF, axis] * _cosine(a, axis, b, k)
-        along_u, along_v = _cosine(a, u, b, k), _cosine(a, v, b, k)
+        middle = _row_dot(a, CENTER, b, k) - _row_dot(b, CENTER, b, k) + sign * a[HALF, axis] * _row_dot(a, axis, b, k)
+        along_u, along_v = _row_dot(a, u, b, k), _row_dot(a, v, b, k)
         sway, limit = abs(along_u) * a[HALF, u] + abs(along_v) * a[HALF, v], b[HALF, k] + slack
         count = count if abs(middle) - sway <= limit else uint32(0)
         for side in (-1.0, 1.0):
@@ -71,9 +71,9 @@ def shared_volume(a: np.ndarray, b: np.ndarray) -> float:
     polygon, shared = np.empty((2, _MOST_VERTICES, 2)), 0.0
     for axis in range(3):
         shared += _area_within(a, axis, 1.0, b, _TIE_M, polygon) * 2 * a[HALF, axis]  # its other faces hold the apex
-        apex = _cosine(a, CENTER, b, axis) - _cosine(b, CENTER, b, axis)
+        apex = _row_dot(a, CENTER, b, axis) - _row_dot(b, CENTER, b, axis)
         for k in range(3):
-            apex -= a[HALF, k] * _cosine(a, k, b, axis)
+            apex -= a[HALF, k] * _row_dot(a, k, b, axis)
         for sign in (-1.0, 1.0):
             shared += _area_within(b, axis, sign, a, -_TIE_M, polygon) * (b[HALF, axis] - sign * apex)
     return min(max(shared / 3, 0.0), volume(a), volume(b))
