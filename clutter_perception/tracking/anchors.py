@@ -32,7 +32,7 @@ def sample_anchors(instances: np.ndarray, label_of_id: np.ndarray, count: int, m
                    rays: np.ndarray) -> np.ndarray:  # fmt: skip
     """(count, ANCHORS, 3) points spread over each label's pixels."""
     height, width = instances.shape
-    stride = max(1, width // _SAMPLED_COLUMNS)
+    stride = sampling_stride(instances)
     totals = np.zeros(count + 1, np.int64)
     for row in range(0, height, stride):
         for column in range(0, width, stride):
@@ -98,6 +98,23 @@ def _judge(anchors: np.ndarray, pixels: np.ndarray, metres: np.ndarray, instance
         covered[track] /= max(total, 1)
         vacated[track] = vacated[track] / total if total else 1.0
     return intact, covered, vacated
+
+
+@kernel
+def new_share(instances: np.ndarray, id: int, metres: np.ndarray, glimpse: np.ndarray) -> float:
+    """How much of a cuboid's surface an earlier depth image, taken at `sampling_stride`, did not show."""
+    stride, new, total = sampling_stride(metres), 0, 0
+    for row in range(0, metres.shape[0], stride):
+        for column in range(0, metres.shape[1], stride):
+            if instances[row, column] == id and _is_firm(metres, row, column):
+                total += 1
+                new += not _agreeing(glimpse, row // stride, column // stride, np.float64(metres[row, column]))
+    return new / max(total, 1)
+
+
+@kernel
+def sampling_stride(image: np.ndarray) -> int:
+    return max(1, image.shape[1] // _SAMPLED_COLUMNS)
 
 
 @kernel

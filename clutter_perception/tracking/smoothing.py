@@ -1,11 +1,13 @@
-"""A box that stands still until its detections agree that it is wrong."""
+"""A box that stands still until its detections agree that it has changed, or is wrong."""
 
 import itertools
+from collections.abc import Callable
 
 import numpy as np
 
 from ..compiled import kernel
 from ..geometry.boxes import CENTER, HALF, dot
+from .matching import overlap
 
 HISTORY = 60  # detections kept, to measure their noise
 AGREEING = 9  # so many detections in a row must differ alike to move a resting box
@@ -13,7 +15,13 @@ _LEAST_SHIFT_M = 0.002  # of the centre, or of half a side
 _LEAST_TURN_RAD = np.radians(1.5)
 _NOISE_QUANTILE = 0.8  # of the steps between detections: high, to cover a detector that wavers between two fits
 _NOISES_TO_MOVE = 1.25
+_BEFORE_A_STEP = 20  # detections; chance puts the next nine beyond them all once in ten million times
+# A box is plainly wrong if each of those nine differs from it by this share of their volume, and this many times
+# more than from their own median.
+_WRONG_SHARE, _WRONG_RATIO = 0.25, 3.0
 _UPRIGHT_COSINE = 0.5  # a z axis is kept until it is 60 degrees from up
+
+_SAME, _ASIDE, _STEPPED = range(3)  # how detections lie to a box
 
 # The 24 ways to name a box's axes, as signed permutation matrices.
 _SIGNED = [np.eye(3)[list(order)] * signs for order in itertools.permutations(range(3))
@@ -35,10 +43,21 @@ class SteadyBox:
         self.box = nearest_naming(detected, self.box, up)
         self._history = self.box[None].copy()
 
-    def refine(self, detected: np.ndarray, up: np.ndarray) -> bool:
-        """Take one more detection of an object that seems to be at rest. True if the box changed."""
-        self._history, changed = _refine(self.box, self._history, nearest_naming(detected, self.box, up))
-        return changed
+    def refine(self, detected: np.ndarray, up: np.ndarray, may_refit: Callable[[], bool]) -> bool:
+        """Take one more detection of an object that seems to be at rest. True if the box changed.
+
+        One fit of an unchanged view is about as good as another. So unless `may_refit` says that there is more to
+        see, the box gives way only to a change in the detections themselves, or if it is plainly wrong.
+        """
+        self._history, refit, stepped = _refit(self.box, self._history, nearest_naming(detected, self.box, up))
+        if refit is None or not (stepped or self._is_plainly_wrong(refit) or may_refit()):
+            return False
+        self.box = refit
+        return True
+
+    def _is_plainly_wrong(self, refit: np.ndarray) -> bool:
+        from_box, from_refit = 1 - overlap(np.array([self.box, refit]), self._history[-AGREEING:])
+        return bool((from_box > np.maximum(_WRONG_SHARE, _WRONG_RATIO * from_refit)).all())
 
 
 @kernel
@@ -62,28 +81,25 @@ def nearest_naming(box: np.ndarray, earlier: np.ndarray, up: np.ndarray) -> np.n
 
 
 @kernel
-def _refine(box: np.ndarray, earlier: np.ndarray, detected: np.ndarray) -> tuple[np.ndarray, bool]:
-    """Change `box` in place."""
+def _refit(box: np.ndarray, earlier: np.ndarray, detected: np.ndarray) -> tuple[np.ndarray, np.ndarray | None, bool]:
+    """The new history; the recent detections' box, if they differ from `box`; and whether they differ as a step."""
     count = min(len(earlier) + 1, HISTORY)
     history = np.empty((count, 5, 3))
     history[:-1], history[-1] = earlier[len(earlier) - count + 1 :], detected
     offsets = _offsets(box, history)
-    shifted = turned = False
-    if count > AGREEING:
-        for i in range(6):
-            shifted |= _has_changed(offsets[i], _LEAST_SHIFT_M)
-        for i in range(6, 9):
-            turned |= _has_changed(offsets[i], _LEAST_TURN_RAD)
-    if not (shifted or turned):
-        return history, False
-    recent = offsets[:, -AGREEING:]
+    differences = np.zeros(9, np.int64)
+    for i in range(9 if count > AGREEING else 0):
+        differences[i] = _difference(offsets[i], _LEAST_SHIFT_M if i < 6 else _LEAST_TURN_RAD)
+    if differences.max() == _SAME:
+        return history, None, False
+    recent, refit = offsets[:, -AGREEING:], box.copy()
     medians = np.array([_quantile(recent[i], 0.5) for i in range(9)])
-    box[CENTER] += medians[:3]
-    box[HALF] += medians[3:6]
-    if turned:
+    refit[CENTER] += medians[:3]
+    refit[HALF] += medians[3:6]
+    if differences[6:].max() != _SAME:
         typical = np.argmin(((recent[6:] - medians[6:].reshape(3, 1)) ** 2).sum(0))
-        box[:3] = history[count - AGREEING + typical, :3]
-    return history, True
+        refit[:3] = history[count - AGREEING + typical, :3]
+    return history, refit, differences.max() == _STEPPED
 
 
 @kernel
@@ -100,7 +116,7 @@ def _offsets(box: np.ndarray, history: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _has_changed(offsets: np.ndarray, least: float) -> bool:
+def _difference(offsets: np.ndarray, least: float) -> int:
     """Whether the offsets lie to one side, by more than they differ from frame to frame.
 
     A detector may favour one of its usual fits for a while. So the last ones count only where no earlier one was.
@@ -108,10 +124,13 @@ def _has_changed(offsets: np.ndarray, least: float) -> bool:
     offsets = offsets if offsets[-1] > 0 else -offsets
     earlier, recent = offsets[:-AGREEING], offsets[-AGREEING:]
     lasting = len(offsets) == HISTORY and offsets.min() > least
-    if not (lasting or recent.min() > max(least, earlier.max())):
-        return False
+    beyond = recent.min() > max(least, earlier.max())
+    if not (lasting or beyond):
+        return _SAME
     noise = _quantile(np.abs(offsets[1:] - offsets[:-1]), _NOISE_QUANTILE)
-    return _quantile(recent, 0.5) > _NOISES_TO_MOVE * noise
+    if _quantile(recent, 0.5) <= _NOISES_TO_MOVE * noise:
+        return _SAME
+    return _STEPPED if beyond and len(earlier) >= _BEFORE_A_STEP else _ASIDE
 
 
 @kernel

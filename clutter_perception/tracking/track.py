@@ -1,5 +1,6 @@
 """One object over time: when it is shown, withdrawn and forgotten."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,7 @@ _UNPLACED_S = 0.3  # a hidden box is shown this long once the camera may have mo
 _UNDETECTED_S = 2.0  # a box whose surface is still there outlasts the detector's misses this long,
 _MISSES_PER_HIT = 4  # unless it was hardly ever detected
 _SCORE_GAIN = 0.1
+_NEW_SHARE = 0.1  # of a surface; noise makes less of it look new
 # An object has moved when more anchors are vacated or covered by itself. Noise displaces fewer.
 _MOVED_ANCHORS = 11
 _MOVED_SHARE = 0.5  # enough for a small object, which has few
@@ -29,6 +31,8 @@ class Detection:
     score: float
     box: np.ndarray
     anchors: np.ndarray
+    glimpse: np.ndarray  # its frame's depth, coarsely
+    new_share: Callable[[np.ndarray], float]  # of its surface, that an earlier glimpse does not show
 
 
 class Track:
@@ -43,6 +47,7 @@ class Track:
         self._hits, self._misses, self._other_kinds = 1, 0, 0
         self._undetected_s = 0.0
         self._anchors_due = False
+        self._first_glimpse: np.ndarray | None = detection.glimpse  # until its box first changes
 
     def note_displaced(self, share: float, now: float) -> bool:
         """True if the object has moved."""
@@ -54,14 +59,20 @@ class Track:
     def follow(self, detection: Detection, up: np.ndarray) -> None:
         """Go straight to the detection."""
         self.steady.jump_to(detection.box, up)
-        self.anchors = detection.anchors
+        self.anchors, self._first_glimpse = detection.anchors, None
 
     def refine(self, detection: Detection, up: np.ndarray, fits: bool) -> None:
         """Anchors are renewed seldom, so that a slow movement adds up against them, and never from a merger."""
         self._anchors_due |= self.steady.young
-        changed = self.steady.refine(detection.box, up)
+        changed = self.steady.refine(detection.box, up, lambda: self._may_refit(detection))
+        if changed and self.id:
+            self._first_glimpse = None
         if changed or (self._anchors_due and fits and not self.steady.young):
             self.anchors, self._anchors_due = detection.anchors, not fits
+
+    def _may_refit(self, detection: Detection) -> bool:
+        """Not if the box has been published, and the camera still sees just what it saw at first."""
+        return not self.id or self._first_glimpse is None or detection.new_share(self._first_glimpse) > _NEW_SHARE
 
     def hit(self, detection: Detection, now: float, at_once: bool) -> None:
         self.detected_at = self._possible_at = now

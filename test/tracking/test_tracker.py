@@ -121,6 +121,29 @@ def test_a_wrong_first_box_is_corrected():
     assert np.allclose(shown.corners, LEFT.corners, atol=0.002)
 
 
+def test_another_fit_of_an_unchanged_view_does_not_move_the_box():
+    rig = Rig()
+    first = rig.step([LEFT], [box(-0.065, 0, (0.15, 0.1, 0.08), yaw=2)])
+    for _ in range(80):
+        assert rig.step([LEFT], [rig.wavering(LEFT)]) == first
+
+
+def test_a_merger_in_the_first_frame_is_undone():
+    rig = Rig()
+    rig.step([LEFT, RIGHT], [box(0.005, 0, (0.29, 0.1, 0.08))])
+    left, right = rig.run(10, [LEFT, RIGHT]).values()
+    assert np.allclose([left.corners, right.corners], [LEFT.corners, RIGHT.corners], atol=0.002)
+
+
+@pytest.mark.parametrize("self_filtered", [False, True])
+def test_a_box_grows_when_more_of_its_object_comes_into_view(self_filtered):
+    rig, long = Rig(), box(0, 0, (0.4, 0.1, 0.08))
+    cover, part = box(0.135, 0, (0.1, 0.2, 0.02), lift=0.4), box(-0.035, 0, (0.33, 0.1, 0.08))
+    rig.step([long, cover], [part], blind=rig.depth_of([cover]) < 1 if self_filtered else None)
+    (shown,) = rig.run(10, [long]).values()
+    assert np.allclose(shown.corners, long.corners, atol=0.002)
+
+
 def test_a_new_obstacle_is_clutter_until_it_is_a_cuboid():
     rig = Rig()
     rig.step([LEFT])

@@ -13,10 +13,9 @@ from clutter_perception.tracking import Tracker
 from clutter_perception.training.rendering import compose, render
 
 RATE = 30
-SETTLING_FRAMES = 10  # a first box that was an outlier is corrected within these
 
 
-@pytest.mark.parametrize(("seed", "frames"), [(1, 300), (5, 60), (9, 60)])
+@pytest.mark.parametrize(("seed", "frames"), [(4, 300), (9, 70), (18, 70)])
 def test_a_static_scene_with_fresh_noise_is_steady(seed, frames):
     description = compose(seed, layout="boxes", size=(640, 480), sensor="kinect")
     detector, tracker, shown = Detector(), Tracker(), defaultdict(list)
@@ -24,7 +23,7 @@ def test_a_static_scene_with_fresh_noise_is_steady(seed, frames):
         frame = render(description, noise_seed=number)
         detected = detector.detect(frame.rgb, frame.depth, frame.camera)
         scene = tracker.update(detected, frame.depth, frame.camera, number / RATE)
-        for cuboid in scene.cuboids if number >= SETTLING_FRAMES else ():
+        for cuboid in scene.cuboids:
             shown[cuboid.id].append(cuboid)
 
     points = frame.camera.back_project(to_metres(frame.depth))
@@ -38,6 +37,6 @@ def test_a_static_scene_with_fresh_noise_is_steady(seed, frames):
     assert len(found) >= len(frame.cuboids) / 2
     for history in found:
         turns = Rotation.from_quat([cuboid.orientation for cuboid in history])
-        assert len(history) == frames - SETTLING_FRAMES
+        assert len(history) == frames
         assert np.std([cuboid.center + cuboid.size for cuboid in history], axis=0).max() < 0.001
         assert np.degrees((turns[0].inv() * turns).magnitude()).max() < 1
