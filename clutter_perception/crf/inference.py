@@ -32,13 +32,13 @@ class Solver:
             return choose_greedily(problem, costs[:count], costs[count:]), "approximate"
         energy = weigh(problem, weights, costs)
         if config.inference == "lp":
-            values, _ = self._program.minimise(energy, factorise(energy), config, np.zeros(len(costs), bool))
+            values, status = self._program.minimise(energy, factorise(energy), config, np.zeros(len(costs), bool))
             costs = ROUNDING_THRESHOLD - values
-            return choose_greedily(problem, costs[:count], costs[count:]), "approximate"
+            rounded = choose_greedily(problem, costs[:count], costs[count:])
+            return rounded, "time_limit" if status == "time_limit" else "approximate"
 
         reduction = reduce_energy(energy)
-        labels = reduction.incumbent
-        status: SolverStatus = "optimal"
+        labels, status = reduction.incumbent, "optimal"
         if len(labels):
             values, status = self._program.minimise(reduction.energy, reduction.factors, config, labels)
             labels = values > ROUNDING_THRESHOLD

@@ -125,3 +125,11 @@ def test_lost_frames_are_counted(node, camera):
     losses = itertools.cycle([(), ("depth",), ("depth",), ("depth",)])
     words = ("frames are being lost", "/shared/depth_registered/image_rect")
     node.complaint(*words, poke=lambda: camera.send(without=next(losses)), period=0.05)
+
+
+def test_a_solver_time_out_is_named_and_the_node_recovers(node, camera, frames):
+    # The MILP is reduced to almost nothing before SCIP sees it. The LP of a crowded scene is not.
+    node.set(crf__inference="lp", crf__time_limit=0.001, hypotheses__count=300)
+    node.complaint("solver timed out", "0.001 s", poke=lambda: camera.send(frame=frames(3, layout="household")))
+    node.restore()
+    assert node.answer(camera)["detections"].detections
