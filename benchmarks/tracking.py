@@ -27,7 +27,8 @@ from clutter_perception.training.rendering import compose, render
 
 RATE_HZ = 30
 SAME_OBJECT_IOU = 0.25
-LEAST_SIGHTINGS = 5  # a place with fewer is not counted as an object
+LEAST_SIGHTINGS = 5  # in a sequence, a place with fewer is not counted as an object
+STEADY_MM, STEADY_DEGREES = 1, 1
 
 
 @dataclass
@@ -49,6 +50,11 @@ class Place:
         radians = np.sqrt(np.mean((turns.mean().inv() * turns).magnitude() ** 2))
         return 1000 * max(np.linalg.norm(centers.std(0)), sizes.std(0).max()), np.degrees(radians)
 
+    @property
+    def steady(self) -> bool:
+        millimetres, degrees = self.jitter
+        return not self.id_changes and bool(millimetres < STEADY_MM and degrees < STEADY_DEGREES)
+
 
 def note_sightings(places: list[Place], cuboids: list[Cuboid], pose: np.ndarray, add_places: bool) -> None:
     """Give each object cuboid to the place that it overlaps most. Ids play no part in this."""
@@ -65,28 +71,39 @@ def note_sightings(places: list[Place], cuboids: list[Cuboid], pose: np.ndarray,
         places.extend(Place(boxes[index], [objects[index]]) for index in sorted(unplaced))
 
 
-def static_scenes(detector: Detector, scenes: int, frames: int) -> None:
+def static_scene(detector: Detector, seed: int, frames: int) -> tuple[list[Place], int, float]:
+    """The objects that were published at all; how often one vanished; and the tracker's median seconds."""
+    description, tracker, seconds = compose(seed, layout="boxes", size=(640, 480), sensor="kinect"), Tracker(), []
+    places = [Place(cuboid.box) for cuboid in render(description).cuboids or []]
+    sightings = [[0] * len(places)]
+    for number in tqdm(range(frames), leave=False, disable=None):
+        frame = render(description, noise_seed=number)
+        scene = detector.detect(frame.rgb, frame.depth, frame.camera)
+        start = time.thread_time()
+        scene = tracker.update(scene, frame.depth, frame.camera, number / RATE_HZ)
+        seconds.append(time.thread_time() - start)
+        note_sightings(places, scene.cuboids, np.eye(4), add_places=False)
+        sightings.append([len(place.cuboids) for place in places])
+    flickers = np.count_nonzero(np.diff(sightings, 2, axis=0) < 0)  # shown in one frame and not in the next
+    return [place for place in places if place.cuboids], int(flickers), statistics.median(seconds)
+
+
+def static_scenes(detector: Detector, seeds: range, frames: int) -> None:
     print("scene  objects  id changes  flickers  median mm  worst mm  median deg  worst deg  tracker ms")
-    for seed in range(scenes):
-        description, tracker, seconds = compose(seed, layout="boxes", size=(640, 480), sensor="kinect"), Tracker(), []
-        places = [Place(cuboid.box) for cuboid in render(description).cuboids or []]
-        sightings = []
-        for number in tqdm(range(frames), leave=False, disable=None):
-            frame = render(description, noise_seed=number)
-            scene = detector.detect(frame.rgb, frame.depth, frame.camera)
-            start = time.thread_time()
-            scene = tracker.update(scene, frame.depth, frame.camera, number / RATE_HZ)
-            seconds.append(time.thread_time() - start)
-            note_sightings(places, scene.cuboids, np.eye(4), add_places=False)
-            sightings.append([len(place.cuboids) for place in places])
-        flickers = np.count_nonzero(np.diff(sightings, 2, axis=0) < 0)  # shown in one frame and not in the next
-        found = [place for place in places if len(place.cuboids) >= LEAST_SIGHTINGS]
+    steady = []
+    for seed in seeds:
+        found, flickers, seconds = static_scene(detector, seed, frames)
         millimetres, degrees = np.transpose([place.jitter for place in found] or [(np.nan, np.nan)])
+        steady.append([place.steady for place in found])
         print(
             f"{seed:5}  {len(found):7}  {sum(place.id_changes for place in found):10}  {flickers:8}  "
             f"{np.median(millimetres):9.2f}  {millimetres.max():8.2f}  {np.median(degrees):10.2f}  "
-            f"{degrees.max():9.2f}  {1000 * statistics.median(seconds):10.2f}"
+            f"{degrees.max():9.2f}  {1000 * seconds:10.2f}"
         )
+    print(
+        f"No id change, and jitter under {STEADY_MM} mm and {STEADY_DEGREES} degree: {sum(map(sum, steady))} of "
+        f"{sum(map(len, steady))} objects, and all of them in {sum(map(all, steady))} of {len(steady)} scenes"
+    )
 
 
 def read_poses(path: Path) -> Iterator[tuple[str, float, np.ndarray]]:
@@ -118,12 +135,13 @@ def sequence(detector: Detector, folder: Path) -> None:
 @click.command(help=__doc__)
 @click.argument("folder", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--scenes", default=5, show_default=True, help="How many static scenes.")
+@click.option("--seed", default=0, show_default=True, help="That of the first static scene.")
 @click.option("--frames", default=300, show_default=True, help="Frames of each static scene.")
-def main(folder: Path | None, scenes: int, frames: int) -> None:
+def main(folder: Path | None, scenes: int, seed: int, frames: int) -> None:
     if folder:
         sequence(Detector(), folder)
     else:
-        static_scenes(Detector(), scenes, frames)
+        static_scenes(Detector(), range(seed, seed + scenes), frames)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ MAX_TRACKS = 512
 _NOMINAL_PERIOD_S = 1 / 30  # passes between frames whose stamps stand still
 _LONE_FRAME_S = 1.0  # after a longer gap, a frame cannot wait for others to confirm it
 _SWEEPING_STEP = 0.002  # metres or radians a frame, above which the camera moves
+_TWIN_OVERLAP = 0.4  # the boxes of two objects overlap less
 
 # Shares of a track's anchors.
 _VISIBLE_SHARE = 0.15  # intact or vacated; with less, the object is hidden
@@ -157,11 +158,20 @@ class Tracker:
             track = self._tracks[index]
             if track.shown or not (at_once or track.credit >= CONFIRMING_HITS):
                 continue
-            rivals = [self._tracks[heir] for heir in heirs[label]]
-            if at_once or not rivals or view.held_shares(rivals)[:, label].sum() < _EXPLAINED_SHARE:
+            if at_once or not self._is_explained(track, view, label, heirs[label]):
                 track.shown = True
                 if not track.id:
                     track.id = self._last_id = next_free_id(self._last_id, {other.id for other in self._tracks})
+
+    def _is_explained(self, newcomer: Track, view: View, label: int, heirs: list[int]) -> bool:
+        """Whether its detection is a split, a merger or a second fit of what is shown already."""
+        overlaps = matching.overlap(boxes_of(self._tracks), boxes_of([newcomer]))[:, 0]
+        rivals = [
+            track
+            for index, track in enumerate(self._tracks)
+            if track.shown and (index in heirs or overlaps[index] >= _TWIN_OVERLAP)
+        ]
+        return bool(view.held_shares(rivals)[:, label].sum() >= _EXPLAINED_SHARE)
 
     def _result(self, view: View, matches: dict[int, int], heirs: list[list[int]]) -> Scene:
         tracks = self._tracks

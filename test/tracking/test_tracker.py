@@ -128,6 +128,13 @@ def test_another_fit_of_an_unchanged_view_does_not_move_the_box():
         assert rig.step([LEFT], [rig.wavering(LEFT)]) == first
 
 
+def test_a_second_fit_inside_a_shown_box_is_no_new_object():
+    rig, lid = Rig(), box(-0.07, 0, (0.04, 0.04, 0.02), lift=0.08)
+    both = box(-0.07, 0, (0.14, 0.1, 0.1))
+    rig.run(5, [LEFT, lid], [both])
+    assert list(rig.run(10, [LEFT, lid], [both, LEFT])) == [2]
+
+
 def test_a_merger_in_the_first_frame_is_undone():
     rig = Rig()
     rig.step([LEFT, RIGHT], [box(0.005, 0, (0.29, 0.1, 0.08))])
