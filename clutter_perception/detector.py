@@ -73,7 +73,8 @@ class Detector:
             metres, camera, surfaces, room, patches, chosen, slabs, crf, labelling, model.score, config
         )
         clock.lap("result")
-        return Scene(cuboids, clutter, instances, tuple(room.axes[2].tolist()), status, clock.laps)
+        lightness = float(lab[0].mean())
+        return Scene(cuboids, clutter, instances, tuple(room.axes[2].tolist()), status, clock.laps, lightness)
 
     def warm_up(self) -> None:
         """Load or compile the loops now, not on the first frame. This also checks the model's feature names."""

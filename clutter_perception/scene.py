@@ -23,3 +23,4 @@ class Scene:
     up: Vector = (0.0, -1.0, 0.0)  # as given, or else as estimated
     solver: SolverStatus = "optimal"  # "optimal" means that the gap was proved
     seconds: dict[str, float] = field(default_factory=dict)  # time per stage, in order
+    lightness: float = 0.0  # of the colour image, from 0 to 255; the tracker watches it

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.cuboid import Kind
+from .glimpse import Glimpse
 from .smoothing import AGREEING, SteadyBox
 
 CONFIRMING_HITS = 3  # more than its misses, before a new object is shown
@@ -17,7 +18,6 @@ _UNPLACED_S = 0.3  # a hidden box is shown this long once the camera may have mo
 _UNDETECTED_S = 2.0  # a box whose surface is still there outlasts the detector's misses this long,
 _MISSES_PER_HIT = 4  # unless it was hardly ever detected
 _SCORE_GAIN = 0.1
-_NEW_SHARE = 0.1  # of a surface; noise makes less of it look new
 # An object has moved when more anchors are vacated or covered by itself. Noise displaces fewer.
 _MOVED_ANCHORS = 11
 _MOVED_SHARE = 0.5  # enough for a small object, which has few
@@ -31,8 +31,8 @@ class Detection:
     score: float
     box: np.ndarray
     anchors: np.ndarray
-    glimpse: np.ndarray  # its frame's depth, coarsely
-    new_share: Callable[[np.ndarray], float]  # of its surface, that an earlier glimpse does not show
+    glimpse: Glimpse  # of its frame
+    shows_more_than: Callable[[Glimpse], bool]
 
 
 class Track:
@@ -47,7 +47,7 @@ class Track:
         self._hits, self._misses, self._other_kinds = 1, 0, 0
         self._undetected_s = 0.0
         self._anchors_due = False
-        self._first_glimpse: np.ndarray | None = detection.glimpse  # until its box first changes
+        self._first_glimpse: Glimpse | None = detection.glimpse  # until its box first changes
 
     def note_displaced(self, share: float, now: float) -> bool:
         """True if the object has moved."""
@@ -72,7 +72,7 @@ class Track:
 
     def _may_refit(self, detection: Detection) -> bool:
         """Not if the box has been published, and the camera still sees just what it saw at first."""
-        return not self.id or self._first_glimpse is None or detection.new_share(self._first_glimpse) > _NEW_SHARE
+        return not self.id or self._first_glimpse is None or detection.shows_more_than(self._first_glimpse)
 
     def hit(self, detection: Detection, now: float, at_once: bool) -> None:
         self.detected_at = self._possible_at = now

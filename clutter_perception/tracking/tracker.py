@@ -12,6 +12,7 @@ from ..geometry.cuboid import Cuboid
 from ..scene import Scene
 from . import matching
 from .anchors import Evidence
+from .glimpse import Glimpse, shows_more
 from .ids import next_free_id
 from .track import CONFIRMING_HITS, Track
 from .view import View, boxes_of
@@ -55,6 +56,7 @@ class Tracker:
         scene, tracker = Scene([cuboid], depth == 0, depth.astype(np.uint16)), Tracker()
         for _ in range(2):
             tracker.update(scene, depth, Camera(2, 2, 0.5, 0.5), 0.0)
+        shows_more(scene, cuboid.id, depth, Glimpse.of(scene, depth))
 
     def update(self, scene: Scene, depth: np.ndarray, camera: Camera, stamp_seconds: float,
                pose: np.ndarray | None = None, at_once: bool = False) -> Scene:  # fmt: skip

@@ -11,7 +11,8 @@ from ..geometry.boxes import CENTER, HALF
 from ..geometry.camera import Camera
 from ..geometry.cuboid import Cuboid, cuboids_from
 from ..scene import Scene
-from .anchors import ANCHORS, Evidence, look_for, new_share, sample_anchors, sampling_stride
+from .anchors import ANCHORS, Evidence, look_for, sample_anchors
+from .glimpse import Glimpse, shows_more
 from .ids import MAX_ID
 from .ownership import assign_pixels, held_shares
 from .track import Detection, Track
@@ -44,13 +45,11 @@ class View:
         self.up = pose[:3, :3] @ scene.up
         self.boxes = moved_boxes(_boxes(cuboids), pose)
         anchors = self._anchors @ pose[:3, :3].T + pose[:3, 3]
-        stride = sampling_stride(self._metres)
-        glimpse = self._metres[::stride, ::stride].copy()
+        glimpse = Glimpse.of(scene, self._metres)
         self.detections = [
-            Detection(cuboid.kind, cuboid.score, box, own, glimpse,
-                      partial(new_share, scene.instances, cuboid.id, self._metres))
+            Detection(cuboid.kind, cuboid.score, box, own, glimpse, partial(shows_more, scene, cuboid.id, self._metres))
             for cuboid, box, own in zip(cuboids, self.boxes, anchors, strict=True)
-        ]  # fmt: skip
+        ]
 
     def evidence(self, tracks: list[Track]) -> Evidence:
         anchors = np.array([track.anchors for track in tracks]).reshape(-1, ANCHORS, 3)

@@ -53,7 +53,7 @@ class Rig:
             depth = np.where(near < far, np.minimum(depth, near), depth)
         return (depth + self.random.normal(0, 0.0015, SHAPE)).astype(np.float32)
 
-    def step(self, real, detected=None, camera_pose=None, posed=True, blind=None, **options):
+    def step(self, real, detected=None, camera_pose=None, posed=True, blind=None, lightness=100, **options):
         """The table is always there. Returns the shown objects by id, in the table's frame."""
         pose = np.eye(4) if camera_pose is None else camera_pose
         real, detected = (
@@ -71,7 +71,7 @@ class Rig:
             instances[
                 (np.abs((points - cuboid.center) @ cuboid.axes) < np.divide(cuboid.size, 2) + SLACK_M).all(-1)
             ] = cuboid.id
-        raw = Scene(detected, (depth > 0) & (instances == 0), instances, UP)
+        raw = Scene(detected, (depth > 0) & (instances == 0), instances, UP, lightness=lightness)
         given = camera_pose if posed else None
         self.scene = scene = self.tracker.update(raw, depth, self.camera, 100 + self.frame / RATE, given, **options)
         self.frame += 1
@@ -126,6 +126,13 @@ def test_another_fit_of_an_unchanged_view_does_not_move_the_box():
     first = rig.step([LEFT], [box(-0.065, 0, (0.15, 0.1, 0.08), yaw=2)])
     for _ in range(80):
         assert rig.step([LEFT], [rig.wavering(LEFT)]) == first
+
+
+def test_a_box_from_a_badly_exposed_first_frame_is_fitted_again():
+    rig = Rig()
+    rig.step([LEFT], [box(-0.065, 0, (0.15, 0.1, 0.08), yaw=2)], lightness=20)
+    (shown,) = rig.run(10, [LEFT]).values()
+    assert np.allclose(shown.corners, LEFT.corners, atol=0.002)
 
 
 def test_a_second_fit_inside_a_shown_box_is_no_new_object():
