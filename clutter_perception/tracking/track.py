@@ -81,7 +81,7 @@ class Track:
         self.score += (1.0 if at_once else _SCORE_GAIN) * (detection.score - self.score)
         self._other_kinds = 0 if detection.kind == self.kind else self._other_kinds + 1
         if at_once or self._other_kinds >= AGREEING:
-            self.kind = detection.kind
+            self.kind, self._other_kinds = detection.kind, 0
 
     def miss(self, now: float, elapsed: float, at_once: bool) -> bool:
         """Its surface is in view, but was not detected. False if the track should end."""

@@ -177,6 +177,14 @@ def test_clutter_within_the_tables_margin_stays_clutter():
         cable[40 - 20 * stamp : 45] = True
 
 
+def test_a_kind_changes_only_when_detections_agree_each_time():
+    rig, slab = Rig(), replace(LEFT, kind="structure")
+    rig.step([LEFT], [slab])
+    assert not rig.run(8, [LEFT])
+    assert list(rig.step([LEFT])) == [2]
+    assert list(rig.step([LEFT], [slab])) == [2]
+
+
 def test_a_false_detection_of_one_frame_never_shows():
     rig = Rig()
     for frame in range(40):
