@@ -16,8 +16,8 @@ _LEAST_TURN_RAD = np.radians(1.5)
 _NOISE_QUANTILE = 0.8  # of the steps between detections: high, to cover a detector that wavers between two fits
 _NOISES_TO_MOVE = 1.25
 _BEFORE_A_STEP = 20  # detections; chance puts the next nine beyond them all once in ten million times
-# A box is plainly wrong if each of those nine differs from it by this share of their volume, and this many times
-# more than from their own median.
+# A box is plainly wrong if the last nine detections, and most of all, differ from it by this share of their volume,
+# and this many times more than from the refit.
 _WRONG_SHARE, _WRONG_RATIO = 0.25, 3.0
 _UPRIGHT_COSINE = 0.5  # a z axis is kept until it is 60 degrees from up
 
@@ -56,8 +56,9 @@ class SteadyBox:
         return True
 
     def _is_plainly_wrong(self, refit: np.ndarray) -> bool:
-        from_box, from_refit = 1 - overlap(np.array([self.box, refit]), self._history[-AGREEING:])
-        return bool((from_box > np.maximum(_WRONG_SHARE, _WRONG_RATIO * from_refit)).all())
+        from_box, from_refit = 1 - overlap(np.array([self.box, refit]), self._history)
+        against = from_box > np.maximum(_WRONG_SHARE, _WRONG_RATIO * from_refit)
+        return bool(against[-AGREEING:].all() and against.mean() > 0.5)
 
 
 @kernel

@@ -135,6 +135,13 @@ def test_a_box_from_a_badly_exposed_first_frame_is_fitted_again():
     assert np.allclose(shown.corners, LEFT.corners, atol=0.002)
 
 
+def test_a_run_of_the_detectors_rarer_fit_does_not_replace_its_usual_one():
+    rig, tall = Rig(), box(-0.07, 0, (0.14, 0.1, 0.14))
+    first = rig.step([LEFT], [box(-0.067, 0)])
+    for frame in range(90):
+        assert rig.step([LEFT], [tall if frame % 8 == 3 or frame > 75 else LEFT]) == first
+
+
 def test_a_second_fit_inside_a_shown_box_is_no_new_object():
     rig, lid = Rig(), box(-0.07, 0, (0.04, 0.04, 0.02), lift=0.08)
     both = box(-0.07, 0, (0.14, 0.1, 0.1))
