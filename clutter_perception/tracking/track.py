@@ -18,8 +18,9 @@ _UNPLACED_S = 0.3  # a hidden box is shown this long once the camera may have mo
 _UNDETECTED_S = 2.0  # a box whose surface is still there outlasts the detector's misses this long,
 _MISSES_PER_HIT = 4  # unless it was hardly ever detected
 _SCORE_GAIN = 0.1
-# An object has moved when more anchors are vacated or covered by itself. Noise displaces fewer.
+# An object has moved when this many more anchors than usual are vacated or covered by itself.
 _MOVED_ANCHORS = 11
+_USUAL_GAIN = 0.1
 _MOVED_SHARE = 0.5  # enough for a small object, which has few
 
 
@@ -45,15 +46,18 @@ class Track:
         self.credit = 1  # hits less misses, within bounds
         self.moved_at = self.detected_at = self._possible_at = now
         self._hits, self._misses, self._other_kinds = 1, 0, 0
-        self._undetected_s = 0.0
+        self._undetected_s = self._usually_displaced = 0.0
         self._anchors_due = False
         self._first_glimpse: Glimpse | None = detection.glimpse  # until its box first changes
 
     def note_displaced(self, share: float, now: float) -> bool:
         """True if the object has moved."""
-        moved = share >= _MOVED_SHARE or share * np.isfinite(self.anchors[:, 2]).sum() > _MOVED_ANCHORS
+        count = share * np.isfinite(self.anchors[:, 2]).sum()
+        moved = share >= _MOVED_SHARE or count > self._usually_displaced + _MOVED_ANCHORS
         if moved:
-            self.moved_at = now
+            self.moved_at, self._usually_displaced = now, 0.0
+        else:  # capped, or a slow movement would pass for noise
+            self._usually_displaced += _USUAL_GAIN * (min(count, _MOVED_ANCHORS) - self._usually_displaced)
         return bool(moved)
 
     def follow(self, detection: Detection, up: np.ndarray) -> None:
