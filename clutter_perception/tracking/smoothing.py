@@ -50,7 +50,7 @@ class SteadyBox:
         see, the box gives way only to a change in the detections themselves, or if it is plainly wrong.
         """
         self._history, refit, stepped = _refit(self.box, self._history, nearest_naming(detected, self.box, up))
-        if refit is None or not (stepped or self._is_plainly_wrong(refit) or may_refit()):
+        if refit is None or not (stepped or may_refit() or self._is_plainly_wrong(refit)):
             return False
         self.box = refit
         return True

@@ -20,8 +20,8 @@ _MISSES_PER_HIT = 4  # unless it was hardly ever detected
 _SCORE_GAIN = 0.1
 # An object has moved when this many more anchors than usual are vacated or covered by itself.
 _MOVED_ANCHORS = 11
-_USUAL_GAIN = 0.1
 _MOVED_SHARE = 0.5  # enough for a small object, which has few
+_USUAL_GAIN = 0.1  # of the running mean of displaced anchors
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,10 @@ from clutter_perception.tracking import Tracker
 from clutter_perception.training.rendering import compose, render
 
 RATE = 30
+LATEST_FIRST_FRAME = 10  # an object that the detector misses at first is published by then
 
 
-@pytest.mark.parametrize(("seed", "frames"), [(4, 300), (18, 70), (196, 200)])
+@pytest.mark.parametrize(("seed", "frames"), [(1, 300), (4, 300), (5, 60), (9, 60), (18, 70), (196, 200)])
 def test_a_static_scene_with_fresh_noise_is_steady(seed, frames):
     description = compose(seed, layout="boxes", size=(640, 480), sensor="kinect")
     detector, tracker, shown, first = Detector(), Tracker(), defaultdict(list), {}
@@ -38,6 +39,7 @@ def test_a_static_scene_with_fresh_noise_is_steady(seed, frames):
     assert len(found) >= len(frame.cuboids) / 2
     for history in found:
         turns = Rotation.from_quat([cuboid.orientation for cuboid in history])
+        assert first[history[0].id] <= LATEST_FIRST_FRAME
         assert len(history) == frames - first[history[0].id]
         assert np.std([cuboid.center + cuboid.size for cuboid in history], axis=0).max() < 0.001
         assert np.degrees((turns[0].inv() * turns).magnitude()).max() < 1
