@@ -26,7 +26,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from clutter_perception import Detector
 from clutter_perception.frame import Frame
 from clutter_perception.io.dataset import Dataset
-from clutter_perception.io.pairing import NANOSECONDS, stamp_ns
+from clutter_perception.messages.pairing import NANOSECONDS, stamp_ns
 from clutter_perception.ros.conversions import depth_message, header_at, image_message, info_message
 from clutter_perception.ros.inputs import OWN_TOPICS
 from clutter_perception.ros.outputs import TOPICS

@@ -5,8 +5,8 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ..errors import ClutterError
-from .calibration import is_rectified
-from .images import DEPTH_ENCODINGS, encoding_of, is_compressed
+from ..messages.calibration import is_rectified
+from ..messages.images import DEPTH_ENCODINGS, encoding_of, is_compressed
 
 _REGISTERED_WORDS = ("aligned_depth", "registered", "depth_to_rgb")
 _INFRARED_NAMES = {"ir", "infra", "infra1", "infra2", "left_ir", "right_ir", "image_ir", "image_ir_rect"}

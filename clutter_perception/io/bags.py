@@ -10,10 +10,10 @@ from rosbags.typesys import Stores, get_typestore
 
 from ..errors import ClutterError
 from ..frame import Frame
+from ..messages.calibration import is_rectified
+from ..messages.frames import frame_from_messages
+from ..messages.pairing import Pairer
 from .bag_topics import CameraTopics, choose_topics
-from .calibration import is_rectified
-from .messages import frame_from_messages
-from .pairing import Pairer
 
 BAG_SUFFIXES = (".bag", ".mcap", ".db3")
 _CAMERA_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage", "sensor_msgs/msg/CameraInfo")

@@ -10,7 +10,7 @@ import yaml
 
 from ..errors import ClutterError
 from ..geometry.camera import Camera
-from .calibration import camera_from_info
+from ..messages.calibration import camera_from_info
 from .files import blaming, read_bytes, write_text
 
 MAX_YAML_BYTES = 2**20

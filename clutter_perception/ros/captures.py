@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ..io.pairing import QUEUE_LENGTH, Pair, Pairer, stamp_ns
+from ..messages.pairing import QUEUE_LENGTH, Pair, Pairer, stamp_ns
 
 
 class Capture(NamedTuple):

@@ -8,7 +8,7 @@ from std_msgs.msg import Header
 
 from ..geometry.camera import Camera
 from ..geometry.cuboid import Cuboid
-from ..io.pairing import NANOSECONDS
+from ..messages.pairing import NANOSECONDS
 
 _PLUMB_BOB_COEFFICIENTS = 5
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from ..io.pairing import NANOSECONDS, Stream
+from ..messages.pairing import NANOSECONDS, Stream
 from .captures import Capture
 from .channel import Channel
 from .health import ERROR, OK, WARN, Health, Problem, summary

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from ..io.calibration import is_rectified
+from ..messages.calibration import is_rectified
 from .captures import Assembler, Capture
 from .channel import Channel, check_topic, type_name
 from .presets import COLOR_SUFFIXES, DEPTH_SUFFIXES, CameraChoice, Topics, published_form

@@ -6,7 +6,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from ..geometry.cuboid import Cuboid
 from ..io.overlay import cuboid_color
-from ..io.pairing import NANOSECONDS
+from ..messages.pairing import NANOSECONDS
 from .conversions import pose_message, size_message
 
 _OPACITY = {"object": 0.55, "structure": 0.15}

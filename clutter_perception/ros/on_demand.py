@@ -12,7 +12,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
-from ..io.pairing import NANOSECONDS
+from ..messages.pairing import NANOSECONDS
 from .captures import Capture
 from .pipeline import Result
 

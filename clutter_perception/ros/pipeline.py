@@ -9,8 +9,8 @@ import numpy as np
 from ..detector import Detector
 from ..frame import Frame
 from ..geometry.cuboid import Cuboid
-from ..io.messages import frame_from_messages
-from ..io.pairing import NANOSECONDS
+from ..messages.frames import frame_from_messages
+from ..messages.pairing import NANOSECONDS
 from ..scene import Scene
 from ..tracking import Tracker
 from .captures import Capture

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 
 from ..config import Config, Settings, setting
 from ..errors import ClutterError
-from ..io.pairing import DEFAULT_TOLERANCE_S
+from ..messages.pairing import DEFAULT_TOLERANCE_S
 
 AUTO = "auto"
 UNLIMITED_M = 1000.0

@@ -7,7 +7,7 @@ from rclpy.time import Time
 from scipy.spatial.transform import Rotation
 
 from ..errors import ClutterError
-from ..io.pairing import NANOSECONDS
+from ..messages.pairing import NANOSECONDS
 
 _JUMP_BACK_NS = NANOSECONDS
 

@@ -11,7 +11,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from clutter_perception.errors import ClutterError
 from clutter_perception.io.bags import is_bag, read_bag
-from clutter_perception.io.images import decode_color, decode_depth
+from clutter_perception.messages.images import decode_color, decode_depth
 
 COLOR, DEPTH, INFO = "/camera/color/image_raw", "/camera/depth/image_raw", "/camera/color/camera_info"
 SHAPE = (48, 64)

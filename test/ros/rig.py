@@ -17,7 +17,7 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from clutter_perception.io.pairing import stamp_ns
+from clutter_perception.messages.pairing import stamp_ns
 from clutter_perception.ros.conversions import depth_message, header_at, image_message, info_message
 from clutter_perception.ros.inputs import OWN_TOPICS
 from clutter_perception.ros.outputs import TOPICS

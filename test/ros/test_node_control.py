@@ -17,7 +17,7 @@ from rig import OPTICAL, PRESETS, ROOT, NodeProcess, Process, centers, node_comm
 from std_srvs.srv import Trigger
 
 from clutter_perception import Config
-from clutter_perception.io.pairing import NANOSECONDS
+from clutter_perception.messages.pairing import NANOSECONDS
 from clutter_perception.ros.settings import NodeSettings
 
 

@@ -16,7 +16,7 @@ from rig import PRESETS, pixels, stamp_of
 from sensor_msgs.msg import CompressedImage
 
 from clutter_perception.frame import MAX_PIXELS
-from clutter_perception.io.pairing import NANOSECONDS, stamp_ns
+from clutter_perception.messages.pairing import NANOSECONDS, stamp_ns
 from clutter_perception.ros.conversions import header_at, image_message
 
 

@@ -16,7 +16,7 @@ from rig import PRESETS, centers, points, stamp_of
 from sensor_msgs.msg import CompressedImage
 
 from clutter_perception.frame import to_metres
-from clutter_perception.io.pairing import NANOSECONDS, stamp_ns
+from clutter_perception.messages.pairing import NANOSECONDS, stamp_ns
 from clutter_perception.ros.conversions import header_at, image_message
 from clutter_perception.ros.presets import load_presets
 

@@ -13,7 +13,7 @@ from rig import OPTICAL, NodeProcess, centers, points, stamp_of
 from scipy.spatial.transform import Rotation
 
 from clutter_perception import ClutterError, Detector
-from clutter_perception.io.pairing import NANOSECONDS
+from clutter_perception.messages.pairing import NANOSECONDS
 from clutter_perception.ros.captures import Capture
 from clutter_perception.ros.conversions import depth_message, header_at, image_message, info_message
 from clutter_perception.ros.outputs import Messages

@@ -5,7 +5,7 @@ import pytest
 
 from clutter_perception.errors import ClutterError
 from clutter_perception.geometry.camera import Camera
-from clutter_perception.io.calibration import camera_from_info, is_rectified
+from clutter_perception.messages.calibration import camera_from_info, is_rectified
 
 VGA = (480, 640)
 LENS = (0.1, -0.2, 0.001, 0.002, 0.05)

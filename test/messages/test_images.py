@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from clutter_perception.errors import ClutterError
-from clutter_perception.io.images import COLOR_ENCODINGS, DEPTH_ENCODINGS, decode_color, decode_depth
+from clutter_perception.messages.images import COLOR_ENCODINGS, DEPTH_ENCODINGS, decode_color, decode_depth
 
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 depths = arrays(np.uint16, array_shapes(min_dims=2, max_dims=2, max_side=12))

@@ -3,7 +3,7 @@ import pytest
 
 from clutter_perception.errors import ClutterError
 from clutter_perception.frame import check_depth_unit
-from clutter_perception.io.messages import check_same_frame
+from clutter_perception.messages.frames import check_same_frame
 
 
 @pytest.mark.parametrize("frames", [("rgb", "rgb"), ("/rgb", "rgb"), ("", "rgb"), ("kinect_depth", "kinect_depth")])

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clutter_perception.io.pairing import QUEUE_LENGTH, Pairer
+from clutter_perception.messages.pairing import QUEUE_LENGTH, Pairer
 
 
 def message(milliseconds, number=0):
