@@ -9,11 +9,14 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import register_jitable
+
+from .kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering sums lets loops vectorise. NaN and infinity keep their meaning: they mark missing depth.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
 
 # Casts for kernels, where they give plain machine numbers. Unsigned indices spare numba its wrap-around checks,
 # float32 doubles the width of vectorised loops, and a cast constant keeps numba from compiling a callee for each value.
@@ -23,7 +26,14 @@ int32, int64, uint32, uint64 = (cast(Callable[[Any], int], kind) for kind in (np
 
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. The result runs without the interpreter lock."""
-    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
+
+
+def formula(function: Function) -> Function:
+    """A plain Python function that kernels can call too, so that NumPy code and kernels share one definition."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 class _FirstCompile(event.Listener):

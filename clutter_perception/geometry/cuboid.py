@@ -1,14 +1,14 @@
 """The cuboid that users get."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from .boxes import CENTER, HALF
+from .boxes import CENTER, HALF, Boxes
 
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
@@ -68,4 +68,20 @@ def cuboids_from(labels: Iterable[tuple[int, Kind, float]], boxes: np.ndarray) -
         return []
     orientations = Rotation.from_matrix(boxes[:, :3].transpose(0, 2, 1)).as_quat()
     rows = zip(labels, boxes[:, CENTER].tolist(), (2 * boxes[:, HALF]).tolist(), orientations.tolist(), strict=True)
+    return [Cuboid(*label, tuple(center), tuple(size), tuple(turn)) for label, center, size, turn in rows]
+
+
+def to_boxes(cuboids: Sequence[Cuboid]) -> Boxes:
+    if not cuboids:
+        return Boxes.zeros(0)
+    axes = Rotation.from_quat([cuboid.orientation for cuboid in cuboids]).as_matrix().transpose(0, 2, 1)
+    return Boxes.of(axes, [cuboid.center for cuboid in cuboids], np.divide([cuboid.size for cuboid in cuboids], 2))
+
+
+def to_cuboids(labels: Iterable[tuple[int, Kind, float]], boxes: Boxes) -> list[Cuboid]:
+    """From each one's id, kind and score, and boxes with right-handed axes."""
+    if not len(boxes):
+        return []
+    orientations = Rotation.from_matrix(boxes.axes.transpose(0, 2, 1)).as_quat()
+    rows = zip(labels, boxes.center.tolist(), boxes.size.tolist(), orientations.tolist(), strict=True)
     return [Cuboid(*label, tuple(center), tuple(size), tuple(turn)) for label, center, size, turn in rows]
