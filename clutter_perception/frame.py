@@ -11,6 +11,8 @@ from .geometry.cuboid import Cuboid, Vector
 UNLABELLED, STRUCTURE, OBJECT, CLUTTER = range(4)  # the codes of a regions image
 MAX_PIXELS, MAX_SIDE = 4096 * 4096, 16384
 METRES_PER_MM = 0.001
+_SATURATED = 65535  # what some drivers write for no reading
+_FEWEST_READINGS = 0.001  # of the pixels; a covered camera still gives a few stray ones
 # No depth camera's typical reading is outside these, and a thousandfold error is.
 _PLAUSIBLE_MEDIAN_M = (0.03, 100.0)
 _UNIT_SAMPLES = 4096
@@ -42,7 +44,24 @@ def to_metres(depth: np.ndarray) -> np.ndarray:
     metres = np.multiply(depth, np.float32(metres_per_unit(depth)), dtype=np.float32, order="C")
     if depth.dtype.kind == "f":
         metres[~((metres > 0) & (metres < np.inf))] = 0
+    else:
+        metres[depth == _SATURATED] = 0
     return metres
+
+
+def check_readings(metres: np.ndarray, nearest: float, farthest: float) -> None:
+    """Refuse the frame of a blind camera, whose result would show an empty table."""
+    needed = _FEWEST_READINGS * metres.size
+    if np.count_nonzero((metres > 0) & (metres >= nearest) & (metres <= farthest)) > needed:
+        return
+    readings = metres[metres > 0]
+    cause = "the camera is covered, too near or not measuring"
+    if readings.size > needed:
+        cause = f"its median reading is {np.median(readings):.3g} m"
+    raise ClutterError(
+        f"the depth image has no reading, or next to none, between depth.min ({nearest:g} m) and "
+        f"depth.max ({farthest:g} m): {cause}"
+    )
 
 
 def check_images(rgb: np.ndarray, depth: np.ndarray) -> None:

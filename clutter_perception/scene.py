@@ -12,7 +12,7 @@ SolverStatus = Literal["optimal", "work_limit", "time_limit", "approximate"]
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """Cuboids in the optical frame, and two images of the input's size.
+    """Cuboids in the optical frame, and three images of the input's size.
 
     A pixel with a reading in the depth range is owned by one cuboid, which holds its point, or is clutter.
     """
@@ -24,3 +24,10 @@ class Scene:
     solver: SolverStatus = "optimal"  # "optimal" means that the gap was proved
     seconds: dict[str, float] = field(default_factory=dict)  # time per stage, in order
     lightness: float = 0.0  # of the colour image, from 0 to 255; the tracker watches it
+    # (H, W) bool: something stands here that depth does not measure, such as glass or a thing too near
+    unknown: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), bool))
+    last_seen: dict[int, float] = field(default_factory=dict)  # from a tracker: the stamp of each id's last sighting
+
+    def __post_init__(self) -> None:
+        if not self.unknown.size:
+            object.__setattr__(self, "unknown", np.zeros(self.clutter.shape, bool))

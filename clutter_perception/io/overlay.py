@@ -1,10 +1,11 @@
-"""A scene drawn on its colour image: tinted instances, orange clutter, and each cuboid's edges and id."""
+"""A scene drawn on its colour image: tinted instances, orange clutter, striped unknown, and cuboids with ids."""
 
 import cv2
 import numpy as np
 
+from ..geometry.boxes import CORNER_SIGNS, EDGES
 from ..geometry.camera import Camera
-from ..geometry.cuboid import CORNER_SIGNS, EDGES, Cuboid
+from ..geometry.cuboid import Cuboid
 from ..scene import Scene
 
 Color = tuple[int, int, int]
@@ -14,9 +15,19 @@ _CLUTTER_RAMP = np.linspace((190, 60, -20), (350, 200, 40), 256).clip(0, 255).as
 STRUCTURE_RGB = (170, 190, 215)
 # No orange, and nothing near it: that is clutter's.
 OBJECT_RGB = (
-    (0, 200, 255), (80, 230, 90), (255, 80, 200), (70, 120, 255), (0, 235, 190),
-    (185, 110, 255), (190, 240, 50), (255, 130, 170), (130, 215, 255), (20, 175, 110),
-)  # fmt: skip
+    (0, 200, 255),
+    (80, 230, 90),
+    (255, 80, 200),
+    (70, 120, 255),
+    (0, 235, 190),
+    (185, 110, 255),
+    (190, 240, 50),
+    (255, 130, 170),
+    (130, 215, 255),
+    (20, 175, 110),
+)
+UNKNOWN_RGB = (235, 30, 50)
+_STRIPE_PERIOD_PX = 8
 _INK_RGB = (20, 24, 32)
 _TINT = 0.4
 _REFERENCE_HEIGHT_PX = 480  # strokes and text grow with larger images
@@ -42,7 +53,11 @@ def _tinted(rgb: np.ndarray, scene: Scene) -> np.ndarray:
     paint = cv2.LUT(cv2.merge([slot] * 3), colors)
     image = cv2.copyTo(cv2.addWeighted(rgb, 1 - _TINT, paint, _TINT, 0), slot, rgb.copy())
     orange = cv2.LUT(cv2.merge([cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)] * 3), _CLUTTER_RAMP)
-    return np.asarray(cv2.copyTo(orange, scene.clutter.view(np.uint8), image))
+    image = np.asarray(cv2.copyTo(orange, scene.clutter.view(np.uint8), image))
+    rows, columns = np.divmod(np.flatnonzero(scene.unknown), rgb.shape[1])
+    striped = (rows + columns) % _STRIPE_PERIOD_PX < _STRIPE_PERIOD_PX // 2
+    image[rows[striped], columns[striped]] = UNKNOWN_RGB
+    return image
 
 
 def _view_planes(camera: Camera, shape: tuple[int, ...]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A folder of results: cuboids/, clutter/, instances/ and overlay/."""
+"""A folder of results: cuboids/, clutter/, instances/, unknown/ and overlay/."""
 
 import os
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ from .files import blaming, check_writable, write_png
 from .image_files import read_labels
 from .overlay import draw_overlay
 
-RESULT_PARTS = ("cuboids", "clutter", "instances", "overlay")
+RESULT_PARTS = ("cuboids", "clutter", "instances", "unknown", "overlay")
 
 
 def _real(path: Path) -> Path:
@@ -63,6 +63,7 @@ class Results:
         self.remove(frame.name)
         write_png(self.path("clutter", frame.name), scene.clutter.view(np.uint8) * np.uint8(255))
         write_png(self.path("instances", frame.name), scene.instances)
+        write_png(self.path("unknown", frame.name), scene.unknown.view(np.uint8) * np.uint8(255))
         if overlay:
             write_png(self.path("overlay", frame.name), draw_overlay(frame.rgb, scene, frame.camera))
         write_cuboids(self.path("cuboids", frame.name), scene.cuboids)
@@ -78,4 +79,7 @@ class Results:
             raise ClutterError(f'{path}: a result needs an "id" for every cuboid')
         paths = [self.path(part, frame.name) for part in ("clutter", "instances")]
         clutter, instances = (check_aligned(path, read_labels(path), frame.depth.shape) for path in paths)
-        return Scene(cuboids, clutter > 0, instances.astype(np.uint16))
+        unknown = np.zeros_like(clutter)
+        if (path := self.path("unknown", frame.name)).exists():  # it is optional
+            unknown = check_aligned(path, read_labels(path), frame.depth.shape)
+        return Scene(cuboids, clutter > 0, instances.astype(np.uint16), unknown=unknown > 0)

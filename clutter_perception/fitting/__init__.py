@@ -1,0 +1,1 @@
+"""From the labelling to measured cuboids and images."""

@@ -1,0 +1,102 @@
+"""Where something stands that depth does not measure: glass, black things, and things nearer than the depth range."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from ..compiled import kernel
+from ..config import DepthConfig
+from ..frame import to_metres
+from ..geometry.box_kernels import ray_span
+from ..geometry.camera import Camera
+from ..geometry.cuboid import Cuboid, to_boxes
+
+_COLUMNS = 160  # of the coarse image that the work is done on
+_BASELINE_M = 0.09  # between a depth camera's projector and its lens, at most: it sets the width of edge shadows
+_DROPOUT_RAD = 0.018  # outlines and speckles lose readings over this angle
+_FEWEST_CELLS = 12
+_FURNITURE_M = 0.4  # an object this long and wide may be a table
+_BORDER_SHARE = 0.13  # aligning depth to colour leaves an empty band of up to this width along the image's sides
+_TRANSPARENT = 0.5
+_GAP = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))  # glass gives stray readings between its holes
+
+# A gap in the readings is a shadow, speckle or border band; or leads off the support into the void; or is neither.
+_ORDINARY, _OPEN, _ENCLOSED = range(3)
+
+
+def find_unknown(
+    depth: np.ndarray,
+    camera: Camera,
+    cuboids: Sequence[Cuboid],
+    instances: np.ndarray,
+    limits: DepthConfig,
+    transparent: np.ndarray | None = None,
+) -> np.ndarray:
+    """(H, W) bool. `depth` is the camera's own image, in which -inf means too near.
+
+    `transparent` is the probability, judged by colour, of glass or a black thing. It spans the image at any size.
+    """
+    stride = max(1, depth.shape[1] // _COLUMNS)
+    cells = np.s_[min(stride, len(depth)) // 2 :: stride, stride // 2 :: stride]
+    metres, rays = to_metres(depth[cells]), np.ascontiguousarray(camera.rays(depth.shape)[:, cells[0], cells[1]])
+    supports = [each for each in cuboids if each.kind == "structure" or sorted(each.size)[1] > _FURNITURE_M]
+    support = first_hits(to_boxes(supports).records, rays, metres == 0)
+    across = _judge_gaps(metres, support, camera.fx / stride)
+    down = _judge_gaps(metres.T.copy(), support.T.copy(), camera.fy / stride).T
+    holes = (support > 0) & (support <= limits.max) & (np.minimum(across, down) > _ORDINARY)
+    holes &= np.maximum(across, down) == _ENCLOSED
+    too_near = ((metres > 0) & (metres < limits.min)) | (depth[cells] == -np.inf)
+    unknown = cv2.morphologyEx(_without_specks(holes | too_near), cv2.MORPH_CLOSE, _GAP) > 0
+    if transparent is not None:
+        unknown |= cv2.resize(transparent.astype(np.float32), metres.shape[::-1]) > _TRANSPARENT
+    if not unknown.any():
+        return np.zeros(depth.shape, bool)
+    measured = [each.id for each in cuboids if each not in supports]
+    unknown &= ~np.isin(instances[cells], measured)
+    return cv2.resize(unknown.view(np.uint8), depth.shape[::-1], interpolation=cv2.INTER_NEAREST).view(bool)
+
+
+def _without_specks(mask: np.ndarray) -> np.ndarray:
+    if not mask.any():
+        return mask.view(np.uint8)
+    _, regions = cv2.connectedComponents(mask.view(np.uint8))
+    return np.asarray((np.bincount(regions.ravel()) >= _FEWEST_CELLS)[regions] & mask).view(np.uint8)
+
+
+@kernel
+def first_hits(boxes: np.ndarray, rays: np.ndarray, asked: np.ndarray) -> np.ndarray:
+    """(H, W) float32: the depth at which each asked one of (2, H, W) rays first enters a box, and otherwise 0."""
+    depths = np.zeros(asked.shape, np.float32)
+    for row in range(asked.shape[0]):
+        for column in range(asked.shape[1]):
+            for k in range(len(boxes) if asked[row, column] else 0):
+                enter, leave = ray_span(boxes[k], rays[0, row, column], rays[1, row, column], 1.0)
+                if 0 < enter <= leave and not 0 < depths[row, column] < enter:
+                    depths[row, column] = enter
+    return depths
+
+
+@kernel
+def _judge_gaps(metres: np.ndarray, support: np.ndarray, focal: float) -> np.ndarray:
+    """(H, W) what each run of missing readings along a row is: `_ORDINARY`, `_OPEN` or `_ENCLOSED`."""
+    height, width = metres.shape
+    gaps = np.zeros((height, width), np.uint8)
+    for row in range(height):
+        start, supported = 0, True
+        for end in range(width + 1):
+            if end < width and metres[row, end] == 0:
+                supported &= support[row, end] > 0
+                continue
+            if end > start:
+                near, far = np.inf, support[row, (start + end) // 2]
+                for column in (start - 1, end):
+                    if 0 <= column < width:
+                        near, far = min(near, metres[row, column]), max(far, metres[row, column])
+                ordinary = focal * (_DROPOUT_RAD + (_BASELINE_M * (1 / near - 1 / far) if near < far else 0.0))
+                at_border = start == 0 or end == width
+                if end - start > max(ordinary, _BORDER_SHARE * width * at_border):
+                    for column in range(start, end):
+                        gaps[row, column] = _OPEN if near == np.inf or (at_border and not supported) else _ENCLOSED
+            start, supported = end + 1, True
+    return gaps
