@@ -13,9 +13,15 @@ MAX_PIXELS, MAX_SIDE = 4096 * 4096, 16384
 METRES_PER_MM = 0.001
 _SATURATED = 65535  # what some drivers write for no reading
 _FEWEST_READINGS = 0.001  # of the pixels; a covered camera still gives a few stray ones
-# No depth camera's typical reading is outside these, and a thousandfold error is.
-_PLAUSIBLE_MEDIAN_M = (0.03, 100.0)
 _UNIT_SAMPLES = 4096
+_LEAST_MEDIAN_M, _MOST_NEAREST_M = 0.03, 30.0  # no depth camera's view is beyond these, and a hundredfold error is
+_BACKGROUND_M = 65535.0  # simulators write more than this where there is no surface; no sensor does, in any unit
+_ROOM_MEDIAN_M, _ROOM_NEAREST_M = 2.5, 4.0  # a unit finer than millimetres is suspected only beyond these
+_FEWEST_LEVELS = 16  # distinct readings, from which their common step can be told
+# Roughness over the squared depth, per metre. Beyond 4 m, recordings have about 0.001; close views read ten times too
+# far have 0.0001 to 0.0003.
+_LEAST_FAR_ROUGHNESS = 0.0003
+_ROUNDING_M = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +83,40 @@ def check_images(rgb: np.ndarray, depth: np.ndarray) -> None:
 
 
 def check_depth_unit(depth: np.ndarray, encoding: str) -> None:
-    """Refuse millimetres sent as floats, and metres sent as integers."""
-    metres = to_metres(depth.ravel()[:: depth.size // _UNIT_SAMPLES | 1])
-    readings = metres[metres > 0]
-    if readings.size and not _PLAUSIBLE_MEDIAN_M[0] <= (median := np.median(readings)) <= _PLAUSIBLE_MEDIAN_M[1]:
+    """Refuse (H, W) depth that is plainly neither uint16 millimetres nor float metres."""
+    if doubt := doubt_about_unit(depth):
         raise ClutterError(
-            f"depth is in the wrong unit: the median reading of this {encoding} image is {median:.4g} m; "
-            "integers (16UC1) must hold millimetres and floats (32FC1) metres"
+            f"depth is in the wrong unit: this {encoding} image {doubt}. Integers (16UC1) must hold millimetres and "
+            "floats (32FC1) metres. Give the integers' units a metre as --depth-scale or input.depth_scale, such as "
+            "10000 for 0.1 mm, or 1000 to confirm millimetres; from Python, pass float metres"
         )
+
+
+def doubt_about_unit(depth: np.ndarray) -> str:
+    """What shows that the unit is wrong, or nothing."""
+    sample = depth.ravel()[:: depth.size // _UNIT_SAMPLES | 1]
+    metres = to_metres(sample)
+    readings = np.sort(metres[(metres > 0) & (metres <= _BACKGROUND_M)])
+    if not readings.size:
+        return ""
+    median = readings[readings.size // 2]
+    if median < _LEAST_MEDIAN_M or readings[readings.size // 500] > _MOST_NEAREST_M:
+        return f"has a median reading of {median:.4g} m"
+    if depth.dtype.kind == "f" or median < _ROOM_MEDIAN_M:
+        return ""
+    levels = np.unique(sample[metres > 0])
+    for step in (10, 5):
+        if len(levels) >= _FEWEST_LEVELS and np.mean(levels % step == 0) > 0.75:
+            return f"has a median reading of {median:.4g} m, and counts in steps of {step}"
+    nearest = readings[readings.size // 50]
+    if nearest > _ROOM_NEAREST_M and _ROUNDING_M < _roughness(depth) < _LEAST_FAR_ROUGHNESS * median**2:
+        return f"has nothing nearer than {nearest:.2g} m, yet only the noise of a close view"
+    return ""
+
+
+def _roughness(depth: np.ndarray) -> float:
+    """The typical second difference along rows, in metres. The largest fifth is left out, as those are edges."""
+    rows = to_metres(depth[::16, ::4])
+    left, middle, right = rows[:, :-2], rows[:, 1:-1], rows[:, 2:]
+    bends = np.sort(np.abs(left + right - 2 * middle)[left * middle * right > 0])
+    return float(bends[: len(bends) * 4 // 5].mean()) if len(bends) >= 5 else 0.0

@@ -1,7 +1,7 @@
 """The camera model: from pixels to rays and back."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import cv2
@@ -11,6 +11,13 @@ from ..errors import ClutterError
 
 _COEFFICIENT_COUNTS = (4, 5, 8, 12, 14)
 _UNDISTORT_CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-3)
+_USUAL_SIZES = (
+    *((width, width * 3 // 4) for width in (160, 320, 640, 800, 1024, 1280, 1600, 2048, 4096)),
+    *((width, width * 9 // 16) for width in (320, 480, 640, 960, 1280, 1920, 2560, 3840)),
+    *((424, 240), (848, 480), (512, 424), (640, 400), (640, 576), (1280, 800), (1280, 1024)),
+)
+_OFF_CENTER = 0.09  # of the image's side: the principal point of a whole image is nearer to its middle
+_SIZE_TOLERANCE = 0.08
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,7 @@ class Camera:
     cy: float
     distortion: tuple[float, ...] = ()
     fisheye: bool = False  # the four coefficients are those of the equidistant model
+    cropped: bool = field(default=False, compare=False, repr=False)  # so the principal point may be anywhere
 
     def __post_init__(self) -> None:
         for name in ("fx", "fy", "cx", "cy"):
@@ -39,6 +47,27 @@ class Camera:
     @property
     def matrix(self) -> np.ndarray:
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
+    def scaled(self, x: float, y: float) -> "Camera":
+        """The camera of the same view with `x` times as many columns and `y` times as many rows."""
+        return replace(self, fx=self.fx * x, fy=self.fy * y, cx=(self.cx + 0.5) * x - 0.5, cy=(self.cy + 0.5) * y - 0.5)
+
+    def check_resolution(self, shape: tuple[int, ...]) -> None:
+        """Refuse intrinsics whose principal point is the middle of an image of another size than (H, W) `shape`."""
+        size, implied = np.array(shape[1::-1]), np.array([2 * self.cx + 1, 2 * self.cy + 1])
+        if self.cropped or np.abs(implied / size - 1).max() <= 2 * _OFF_CENTER:
+            return
+        others = [size * factor for factor in (2, 3, 4, 1 / 2, 1 / 3, 1 / 4)]
+        if tuple(size) in _USUAL_SIZES:
+            others += [np.array(other) for other in _USUAL_SIZES]
+        other = min(others, key=lambda other: np.abs(implied / other - 1).max())
+        if np.abs(implied / other - 1).max() <= _SIZE_TOLERANCE:
+            raise ClutterError(
+                f"the intrinsics are for another resolution: the principal point ({self.cx:g}, {self.cy:g}) is the "
+                f"middle of a {other[0]:.0f}x{other[1]:.0f} image, but the image is {size[0]}x{size[1]}. Use the "
+                "calibration of this resolution. If the image is a crop, say so: roi in a CameraInfo, `cropped: true` "
+                "in a calibration file, or Camera(..., cropped=True)"
+            )
 
     def rays(self, shape: tuple[int, ...]) -> np.ndarray:
         """(2, H, W) float32: x/z and y/z of each pixel. Shared between callers, so read-only."""

@@ -21,3 +21,28 @@ def test_projection_undoes_back_projection(lens):
 def test_a_bad_calibration_is_refused(values):
     with pytest.raises(ClutterError):
         Camera(*values)
+
+
+def centered(width, height, **options):
+    return Camera(500, 500, 0.51 * width, 0.48 * height, **options)
+
+
+@pytest.mark.parametrize(
+    ("calibrated", "shape"),
+    [((320, 240), (480, 640)), ((640, 480), (480, 848)), ((1280, 720), (480, 640)), ((1032, 772), (386, 516))],
+)
+def test_intrinsics_for_another_resolution_are_refused_unless_the_image_is_a_crop(calibrated, shape):
+    with pytest.raises(ClutterError, match=f"middle of a {calibrated[0]}x{calibrated[1]} image"):
+        centered(*calibrated).check_resolution(shape)
+    assert centered(*calibrated, cropped=True).check_resolution(shape) is None
+
+
+@pytest.mark.parametrize("shape", [(480, 640), (400, 400), (300, 640), (1, 1)])
+def test_a_whole_image_and_an_odd_crop_pass(shape):
+    assert centered(640, 480).check_resolution(shape) is None
+
+
+def test_a_scaled_camera_sees_the_same_view():
+    camera = Camera(50, 52, 30, 25)
+    blocks = camera.rays((48, 64)).reshape(2, 16, 3, 32, 2).mean(axis=(2, 4))
+    assert np.allclose(camera.scaled(1 / 2, 1 / 3).rays((16, 32)), blocks, atol=1e-6)
