@@ -28,7 +28,11 @@ setup(
     ],
     zip_safe=False,
     install_requires=["numpy>=1.21", "opencv-python-headless>=4.5.4", *REQUIREMENTS],
-    extras_require={"benchmark": ["open3d", "psutil"], "test": ["hypothesis", "psutil", "pytest>=7"]},
+    extras_require={
+        "benchmark": ["open3d", "psutil"],
+        "network": ["huggingface_hub", "onnx", "safetensors", "torch>=2.9"],
+        "test": ["hypothesis", "onnx", "psutil", "pytest>=7"],
+    },
     entry_points={
         "console_scripts": [
             f"clutter-perception = {NAME}.cli:main",
