@@ -1,32 +1,22 @@
-"""The kinds of scene, and the camera that looks at each. Lengths are in metres."""
+"""The plain kinds of scene, made of boxes and turned shapes, and the camera that looks at each. In metres."""
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from ...errors import ClutterError
-from ...frame import CLUTTER, MAX_PIXELS, OBJECT, STRUCTURE
-from ...geometry.boxes import CENTER, HALF
-from ...geometry.camera import Camera
+from ...frame import CLUTTER, OBJECT, STRUCTURE
+from ...geometry.boxes import Boxes
 from . import clutter, objects
-from .description import Description
 from .materials import Palette
 from .parts import Body, turn
-from .sensor import SENSORS, Sensor
-from .shading import Lighting
 from .stage import Stage
-from .view import View, look_at
+from .view import View
 from .visibility import cast_bodies, visibility
 
-_LAYOUT_SHARES = {"boxes": 0.3, "household": 0.47, "floor": 0.15, "shelf": 0.08}
-LAYOUTS = (*_LAYOUT_SHARES, "spaced")  # "spaced" is "boxes" with no flush faces. It is only rendered on request
-_SIZE_SHARES = {(640, 480): 0.6, (512, 424): 0.22, (848, 480): 0.08, (1280, 720): 0.1}
+LAYOUT_SHARES = {"boxes": 0.3, "household": 0.47, "floor": 0.15, "shelf": 0.08}  # "spaced" is only made on request
 _PITCH_DEGREES = {"boxes": (15, 100), "household": (15, 95), "floor": (12, 55), "shelf": (-5, 25)}  # over 90 is 90
 _PITCH_DEGREES["spaced"] = _PITCH_DEGREES["boxes"]
-_FOCAL_PX = (365.0, 1070.0)
-_CROPPED_SHARE = 0.25
 _WELL_SEEN_SHARE = 0.5
 _WELL_SEEN_PX = 200
 _CHECK_STEP_PX = 4
@@ -35,54 +25,17 @@ _WALL_M = 0.1
 _ROOM_HEIGHT_M = 3.0
 
 
-def compose(seed: int, *, layout: str | None = None, size: tuple[int, int] | None = None, focal: float | None = None,
-            pitch: float | None = None, roll: float | None = None,
-            sensor: str | None = None) -> Description:  # fmt: skip
-    """Make up a scene. Each option that is left out follows from the seed.
-
-    `size` is width and height and `focal` the focal length, in pixels. `pitch` is in degrees below the horizon, and
-    `roll` in degrees about the optical axis. `sensor` is "clean", "kinect" or "stereo".
-    """
-    for name, value, known in (("layout", layout, LAYOUTS), ("sensor", sensor, SENSORS)):
-        if value is not None and value not in known:
-            raise ClutterError(f"{name} must be one of {', '.join(known)}, not {value!r}")
-    if seed < 0:
-        raise ClutterError(f"the seed must not be negative, but is {seed}")
-    if size is not None and not (min(size) > 0 and math.prod(size) <= MAX_PIXELS):
-        raise ClutterError(f"an image must have 1 to {MAX_PIXELS} pixels, not {size[0]}x{size[1]}")
-    choices, lens, staging, looks = map(np.random.default_rng, np.random.SeedSequence(seed).spawn(4))
-    drawn_layout = LAYOUTS[choices.choice(len(_LAYOUT_SHARES), p=list(_LAYOUT_SHARES.values()))]
-    drawn_size = list(_SIZE_SHARES)[choices.choice(len(_SIZE_SHARES), p=list(_SIZE_SHARES.values()))]
-    layout, size = layout or drawn_layout, size or drawn_size
-    drawn_pitch = min(choices.uniform(*_PITCH_DEGREES[layout]), 90)
-    drawn_roll = choices.normal(0, 3) if choices.random() < 0.5 else choices.uniform(-90, 90)
-    pitch, roll = drawn_pitch if pitch is None else pitch, drawn_roll if roll is None else roll
-    if not (math.isfinite(roll) and (-30 if layout == "shelf" else 5) <= pitch <= 90):
-        raise ClutterError(f"a camera at pitch {pitch} and roll {roll} degrees cannot look at the {layout} layout")
-
-    camera = _camera(lens, size, focal)
-    target, distance, heading = _vantage(lens, layout, min(size) / camera.fx, math.radians(pitch))
-    view = View(camera, size, look_at(target, distance, math.radians(pitch), math.radians(roll), heading))
-    span = distance * math.sqrt(math.prod(size)) / camera.fx
-    stagers = {"boxes": _boxes, "spaced": _spaced, "household": _household, "floor": _floor, "shelf": _shelf}
-    stage = stagers[layout](Palette(staging), view, span)
-    ids = iter(range(1, len(stage.bodies)))
-    bodies = tuple(replace(body, id=next(ids)) if body.region == OBJECT else body for body in stage.bodies)
-    cropped = layout == "household" and looks.random() < _CROPPED_SHARE
-    lighting = Lighting.random(looks, 1.6 * span, heading)
-    return Description(seed, layout, bodies, view, lighting, Sensor.random(looks, sensor), cropped)
+def lowest_pitch(layout: str) -> float:
+    return -30 if layout == "shelf" else 5
 
 
-def _camera(rng: np.random.Generator, size: tuple[int, int], focal: float | None) -> Camera:
-    width, height = size
-    shortest = max(0.52 * width, _FOCAL_PX[0] * min(1, width / 512))
-    drawn = min(shortest * (1 + rng.triangular(0, 0.4, 1.2)), max(shortest, _FOCAL_PX[1]))
-    focal = drawn if focal is None else focal
-    off_x, off_y = rng.normal(0, 0.008, 2)
-    return Camera(focal, focal, (width - 1) * (0.5 + off_x), (height - 1) * (0.5 + off_y))
+def draw_attitude(rng: np.random.Generator, layout: str) -> tuple[float, float]:
+    """The camera's pitch and roll, in degrees."""
+    pitch = min(rng.uniform(*_PITCH_DEGREES[layout]), 90)
+    return pitch, rng.normal(0, 3) if rng.random() < 0.5 else rng.uniform(-90, 90)
 
 
-def _vantage(rng: np.random.Generator, layout: str, field: float, pitch: float) -> tuple[np.ndarray, float, float]:
+def vantage(rng: np.random.Generator, layout: str, field: float, pitch: float) -> tuple[np.ndarray, float, float]:
     """The point looked at, its distance, and the heading. `field` is the view's shorter side at 1 m."""
     if layout == "shelf":
         target = np.array([rng.normal(0, 0.03), 0, rng.uniform(0.08, 0.15)])
@@ -184,9 +137,9 @@ def _furnish(stage: Stage, count: int) -> None:
     """Put cabinets and cartons on the floor behind the table, since a real table seldom stands in an empty room."""
     rng, view = stage.rng, stage.view
     floor = min((body for body in stage.bodies if body.region == STRUCTURE), key=lambda body: body.top)
-    middle, tall = floor.box[CENTER], np.array([0, 0, _ROOM_HEIGHT_M])
+    middle, tall = floor.box.center, np.array([0, 0, _ROOM_HEIGHT_M])
     room = Stage(stage.palette, view, middle - floor.reach, middle + floor.reach + tall, radius=3.0)
-    room.reserve(np.vstack([np.eye(3), (stage.low + stage.high) / 2, (stage.high - stage.low) / 2 + tall]))
+    room.reserve(Boxes.from_bounds(np.eye(3), stage.low - tall, stage.high + tall))
     room.nearest, room.margin = float(np.linalg.norm(view.position)), -0.2
 
     def on_floor(room: Stage, body: Body) -> Body:
@@ -244,9 +197,13 @@ def _shelf(palette: Palette, view: View, span: float) -> Stage:
         for _ in range(rng.choice([0, 1, 1, 2, 4])):
             size = rng.uniform((0.012, 0.09, 0.12), (0.06, min(0.2, back - front), height - 0.03))
             book = objects.block(size, palette.product(0.8)).turned(turn(1, tilt))
-            y = min(front + book.box[HALF, 1] + rng.uniform(0, 0.04), back - book.box[HALF, 1])
+            y = min(front + book.box.half[1] + rng.uniform(0, 0.04), back - book.box.half[1])
             stage.add(stage.slide(book.standing(0, y), np.array([side * (half - book.reach[0]), 0, 0])))
     for _ in range(rng.integers(1, 5)):
         stage.place(objects.household_object(palette), Stage.apart if rng.random() < 0.8 else Stage.stacked)
     _litter(stage, 0.8, *rng.poisson((0.3, 0.2, 0.5)))
     return stage
+
+
+# "spaced" is "boxes" with no flush faces.
+STAGERS = {"boxes": _boxes, "household": _household, "floor": _floor, "shelf": _shelf, "spaced": _spaced}

@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...geometry.boxes import CENTER, HALF
+from ...geometry.boxes import Boxes
+from ...geometry.pose import Pose
 from .materials import MATERIAL_COLUMNS
 
 BOX, LATHE, TRIANGLE = range(3)
@@ -84,7 +85,7 @@ class Body:
 
     parts: np.ndarray
     region: int
-    box: np.ndarray  # around all parts, as in `geometry.boxes`
+    box: Boxes  # one, around all parts
     id: int = 0  # of an object's cuboid
 
     @classmethod
@@ -92,28 +93,27 @@ class Body:
         """The box is tight if the parts lie along the axes, so build a body upright and turn it afterwards."""
         parts = np.concatenate(pieces)
         lows, highs = bounds(parts)
-        low, high = lows.min(0), highs.max(0)
-        return cls(parts, region, np.vstack([np.eye(3), (low + high) / 2, (high - low) / 2]))
+        return cls(parts, region, Boxes.from_bounds(np.eye(3), lows.min(0), highs.max(0)))
 
     @property
     def reach(self) -> np.ndarray:
         """Half the box's extent along x, y and z."""
-        return np.asarray(self.box[HALF] @ np.abs(self.box[:3]))
+        return np.asarray(self.box.half @ np.abs(self.box.axes))
 
     @property
     def top(self) -> float:
-        return float(self.box[CENTER, 2] + self.reach[2])
+        return float(self.box.center[2] + self.reach[2])
 
     def turned(self, rotation: np.ndarray) -> "Body":
-        box = np.vstack([self.box[:HALF] @ rotation.T, self.box[HALF]])
+        box = self.box.transformed(Pose(rotation))
         return replace(self, parts=moved(self.parts, rotation, np.zeros(3)), box=box)
 
     def shifted(self, shift: Triple) -> "Body":
         parts, box = self.parts.copy(), self.box.copy()
         parts[:, 9:SHAPE] += shift
-        box[CENTER] += shift
+        box.center[:] += shift
         return replace(self, parts=parts, box=box)
 
     def standing(self, x: float, y: float, height: float = 0.0) -> "Body":
         """With its centre over (x, y) and its box's lowest point at `height`."""
-        return self.shifted((x, y, height + self.reach[2]) - self.box[CENTER])
+        return self.shifted((x, y, height + self.reach[2]) - self.box.center)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...compiled import kernel
-from ...geometry.cuboid import CORNER_SIGNS, EDGES
+from ...geometry.boxes import CORNER_SIGNS, EDGES
 from .parts import BOX, LATHE, OPENING, PROFILE, SHAPE, frames, moved
 from .view import View
 

@@ -1,6 +1,6 @@
 """What real RGB-D cameras do to an image. Sizes in pixels are those at a focal length of 525."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -8,13 +8,14 @@ import numpy as np
 from ...compiled import kernel
 from ...frame import METRES_PER_MM, to_metres
 from ...geometry.camera import Camera
+from .artefacts import Artefacts
 from .fields import COARSE, FINE, MEDIUM, TILE_PX, WHITE, WRAP, noise_tiles
 
 SENSORS = ("clean", "kinect", "stereo")
 MAX_RANGE_M = 10.0
 _REFERENCE_FOCAL_PX = 525.0
 _KINECT_STEP_PER_M = 0.00285  # its steps of inverse depth: 2.85 mm at 1 m
-_NEVER = 1e6
+NEVER = 1e6
 _LEAST_WEIGHT = 1e-6
 _MAX_BLEND = 0.08  # stereo matching moves a reading towards its neighbours by up to this share of its depth
 
@@ -41,6 +42,7 @@ class Sensor:
     colour_noise: float  # grey levels
     colour_shift_px: tuple[float, float]
     seed: int  # of the flaws that stay from frame to frame
+    artefacts: Artefacts = field(default_factory=Artefacts)
 
     @classmethod
     def random(cls, rng: np.random.Generator, kind: str | None = None) -> "Sensor":
@@ -62,8 +64,8 @@ class Sensor:
             jitter_px=sometimes(0.4 if stereo else 1, 0.4, 1.2, otherwise=rng.uniform(0, 0.4)),
             wobble_px=rng.uniform(0.3, 2) if stereo else 0.0,
             baseline_m=rng.uniform(0.02, 0.08) * rng.choice([-1, 1]),
-            steepest=sometimes(0.8, 4, 14, otherwise=_NEVER),
-            patch_level=sometimes(0.5, 1.8, 3, otherwise=_NEVER),
+            steepest=sometimes(0.8, 4, 14, otherwise=NEVER),
+            patch_level=sometimes(0.5, 1.8, 3, otherwise=NEVER),
             dropout=float(rough),
             smoothing_px=rng.uniform(1, 8) if stereo else sometimes(0.4, 0.5, 1.5),
             lattice_px=sometimes(0.12, 3, 12),
@@ -81,6 +83,9 @@ class Sensor:
         scale = camera.fx / _REFERENCE_FOCAL_PX
         lasting = np.random.default_rng(self.seed).integers(TILE_PX, size=(2, 2))
         offsets = np.vstack([lasting, rng.integers(TILE_PX, size=(5, 2))])
+        dropout = np.zeros_like(metres) if dropout is None else dropout * np.float32(self.dropout)
+        aligned, dropout = self.artefacts.misalign(metres, scale), self.artefacts.misalign(dropout, scale)
+        metres = self.artefacts.distort(aligned, scale, rng)
         seen = metres.copy()
         _cast_shadows(seen[:, ::-1] if self.baseline_m > 0 else seen, abs(self.baseline_m) * camera.fx)
         smooth = metres
@@ -89,7 +94,6 @@ class Sensor:
             smooth = cv2.blur(metres, window)
             if not metres.all():  # holes must not pull their surroundings nearer
                 smooth = smooth / np.maximum(cv2.blur(np.sign(metres), window), _LEAST_WEIGHT)
-        dropout = np.zeros_like(metres) if dropout is None else dropout * np.float32(self.dropout)
         height, width = metres.shape
         depth = np.empty((height, width), np.uint16)
         _measure(metres, seen, smooth, dropout, noise_tiles(), offsets, scale, self.jitter_px * scale,
@@ -99,7 +103,7 @@ class Sensor:
             depth[np.arange(height) % self.lattice_px < 1] = 0
             depth[:, np.arange(width) % self.lattice_px < 1] = 0
         (depth if self.baseline_m > 0 else depth[:, ::-1])[:, : int(self.border * width)] = 0
-        return depth
+        return self.artefacts.mask(depth, aligned, scale, rng)
 
     def read_colour(self, rgb: np.ndarray, camera: Camera, rng: np.random.Generator) -> np.ndarray:
         scale = camera.fx / _REFERENCE_FOCAL_PX

@@ -1,19 +1,24 @@
 """The colour image: textures, light and shadow."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from ...compiled import kernel
+from ...frame import STRUCTURE
 from ...geometry.camera import Camera
+from ...geometry.pose import Pose
 from .fields import COARSE, TILE_PX, noise_tiles
-from .materials import FACE_INKS, FITTED, GLOSS, PATTERN, REPEAT, VARIANT
-from .parts import BOX, LATHE, MATERIAL, PROFILE, SHAPE, frames
+from .materials import DROPOUT, FACE_INKS, FITTED, GLOSS, PATTERN, REPEAT, VARIANT
+from .parts import BOX, LATHE, MATERIAL, PROFILE, SHAPE, Body, frames
+from .picture import Picture
 from .raycast import NOTHING, Hits, cast
 from .textures import SIDE_PX, VARIANTS, texture_bank
 from .view import View, look_at
+from .visibility import cast_bodies, visibility
 
 _SHADE_ROWS = 120  # shadows are soft, so they are found on about this many rows
 _SHADOW_MAP_PX = 192
@@ -21,11 +26,12 @@ _LAMP_DISTANCE_SPANS = 4.0
 _CONTACT_DEPTH_SPANS = 0.02  # a crease this deep is fully dark
 _SHADOW_BIAS_SPANS = 0.015
 _ON_FACE = 0.999
+_COUNT_STEP_PX = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Lighting:
-    lamp: np.ndarray  # the pose of a distant lamp
+    lamp: Pose  # the pose of a distant lamp
     span: float  # metres: the width of the scene that it lights
     tint: np.ndarray  # gain of red, green and blue
     ambient: float  # the share of light that comes from everywhere
@@ -42,11 +48,29 @@ class Lighting:
         return cls(lamp, span, tint, rng.uniform(0.3, 0.8), shadow, contact, unevenness)
 
 
-def shade(parts: np.ndarray, casters: np.ndarray, hits: Hits, view: View, lighting: Lighting) -> np.ndarray:
+def draw(bodies: Sequence[Body], view: View, lighting: Lighting) -> Picture:
+    parts, hits, owners = cast_bodies(bodies, view)
+    sample = hits.part[::_COUNT_STEP_PX, ::_COUNT_STEP_PX]
+    pixels, shares = visibility(bodies, owners, sample, view.every(_COUNT_STEP_PX))
+    casters = parts[np.array([body.region != STRUCTURE for body in bodies])[owners]]
+    nearest = hits.part.astype(np.intp)
+    return Picture(
+        rgb=_colour(parts, casters, hits, view, lighting),
+        depth=hits.depth,
+        body=np.append(owners, NOTHING).take(nearest),
+        areas=pixels / sample.size,
+        shares=shares,
+        dropout=np.append(parts[:, MATERIAL + DROPOUT], 0).astype(np.float32).take(nearest),
+        glass=np.zeros(nearest.shape, bool),
+        behind_glass=hits.depth,
+    )
+
+
+def _colour(parts: np.ndarray, casters: np.ndarray, hits: Hits, view: View, lighting: Lighting) -> np.ndarray:
     """(H, W, 3) uint8. Only the parts in `casters` throw shadows."""
     rgb = np.zeros((*hits.depth.shape, 3), np.uint8)
     halves = np.linalg.norm(frames(parts)[:, :3], axis=2)
-    to_lamp = -lighting.lamp[:3, 2] @ view.rotation
+    to_lamp = -lighting.lamp.rotation[:, 2] @ view.rotation
     gain = _darkening(casters, hits, view, lighting)
     _shade(parts, halves, hits.to_cube, hits.part, hits.depth, hits.across, hits.down, texture_bank(), gain, to_lamp,
            255 * lighting.tint, lighting.ambient, rgb)  # fmt: skip
@@ -63,7 +87,7 @@ def _darkening(casters: np.ndarray, hits: Hits, view: View, lighting: Lighting) 
         focal, middle = _SHADOW_MAP_PX * _LAMP_DISTANCE_SPANS, _SHADOW_MAP_PX / 2
         lamp = View(Camera(focal, focal, middle, middle), (_SHADOW_MAP_PX, _SHADOW_MAP_PX), lighting.lamp)
         points = np.dstack([hits.across[::step] * depth, hits.down[::step, None] * depth, depth])
-        to_map = lamp.camera.matrix @ (np.linalg.inv(lamp.pose) @ view.pose)[:3]
+        to_map = lamp.camera.matrix @ (lamp.pose.inverse() @ view.pose).matrix[:3]
         x, y, z = np.moveaxis(cv2.transform(points, to_map), 2, 0)
         lit = cv2.remap(cast(casters, lamp).depth, x / z, y / z, cv2.INTER_NEAREST, borderValue=math.inf)
         gain -= lighting.shadow * gain * (z > lit + _SHADOW_BIAS_SPANS * lighting.span)

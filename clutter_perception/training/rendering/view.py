@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...geometry.camera import Camera
+from ...geometry.pose import Pose
 from .parts import Triple, turn
 
 
@@ -13,18 +14,18 @@ from .parts import Triple, turn
 class View:
     camera: Camera
     size: tuple[int, int]  # width and height in pixels
-    pose: np.ndarray  # (4, 4), from the optical frame to the world
+    pose: Pose  # from the optical frame to the world
 
     @property
     def position(self) -> np.ndarray:
-        return self.pose[:3, 3]
+        return self.pose.translation
 
     @property
     def rotation(self) -> np.ndarray:
-        return self.pose[:3, :3]
+        return self.pose.rotation
 
     def to_optical(self, points: np.ndarray) -> np.ndarray:
-        return np.asarray((points - self.position) @ self.rotation)
+        return self.pose.inverse().transform(points)
 
     def every(self, step: int) -> "View":
         """The view of pixels [::step, ::step]."""
@@ -33,9 +34,7 @@ class View:
         return View(coarse, (-(-width // step), -(-height // step)), self.pose)
 
 
-def look_at(target: Triple, distance: float, pitch: float, roll: float = 0.0, heading: float = 0.0) -> np.ndarray:
-    """A pose. Angles are in radians: pitch is below the horizon, and heading 0 looks along y."""
-    pose = np.eye(4)
-    pose[:3, :3] = turn(2, heading) @ turn(0, -math.pi / 2 - pitch) @ turn(2, roll)
-    pose[:3, 3] = target - distance * pose[:3, 2]
-    return pose
+def look_at(target: Triple, distance: float, pitch: float, roll: float = 0.0, heading: float = 0.0) -> Pose:
+    """Angles are in radians: pitch is below the horizon, and heading 0 looks along y."""
+    rotation = turn(2, heading) @ turn(0, -math.pi / 2 - pitch) @ turn(2, roll)
+    return Pose(rotation, target - distance * rotation[:, 2])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...geometry.boxes import CENTER, HALF
+from ...geometry.boxes import Boxes
 from .parts import Body
 from .raycast import Hits, cast
 from .view import View
@@ -19,9 +19,9 @@ def cast_bodies(bodies: Sequence[Body], view: View) -> tuple[np.ndarray, Hits, n
 def visibility(bodies: Sequence[Body], owners: np.ndarray, nearest: np.ndarray, view: View) -> tuple[np.ndarray, ...]:
     """Each body's visible pixels, and roughly which share they are of the outline of its whole box."""
     pixels = np.bincount(owners, np.bincount(nearest.ravel() + 1, minlength=len(owners) + 1)[1:])
-    boxes = np.array([body.box for body in bodies])
-    sight = boxes[:, CENTER] - view.position
-    faces = 4 * boxes[:, HALF].prod(1, keepdims=True) / boxes[:, HALF]
-    facing = (faces * abs(np.einsum("nij,nj->ni", boxes[:, :3], sight))).sum(1)
+    boxes = Boxes.concatenate(body.box for body in bodies)
+    sight = boxes.center - view.position
+    faces = 4 * boxes.half.prod(1, keepdims=True) / boxes.half
+    facing = (faces * abs(np.einsum("nij,nj->ni", boxes.axes, sight))).sum(1)
     depth = np.maximum(sight @ view.rotation[:, 2], 0)
     return pixels, pixels * depth**3 / (facing * view.camera.fx * view.camera.fy + 1e-12)

@@ -5,11 +5,12 @@ import pytest
 
 from clutter_perception.errors import ClutterError
 from clutter_perception.frame import CLUTTER, OBJECT, STRUCTURE, to_metres
-from clutter_perception.training.rendering import LAYOUTS, compose, render, render_scene
+from clutter_perception.training.rendering import compose, render, render_scene
 
 SMALL = (320, 240)
 ROUNDING_M = 0.001  # half a millimetre of depth, along a slanted ray
-SCENES = list(itertools.product(LAYOUTS, range(12)))
+PLAIN = ("boxes", "household", "floor", "shelf", "spaced")
+SCENES = list(itertools.product(PLAIN, range(12)))
 
 
 def beyond(cuboid, points):
