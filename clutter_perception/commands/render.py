@@ -14,8 +14,14 @@ from . import options
 @click.option("--seed", type=click.IntRange(0), default=0, help="The first scene's; the others count on from it.")
 @click.option("--size", type=int, nargs=2, default=(640, 480), metavar="WIDTH HEIGHT", help="In pixels.")
 @click.option("--focal", default=525.0, help="The focal length, in pixels.")
-@click.option("--layout", help="boxes, spaced, household, floor or shelf.  [default: random]")
-@click.option("--sensor", help="clean, kinect or stereo.  [default: random]")
+@click.option(
+    "--layout",
+    help="table, pile, tote, packed or rack, or picking for any of these five; or the plain boxes, spaced, household, "
+    "floor or shelf.  [default: random]",
+)
+@click.option("--sensor", help="clean, kinect, stereo, tof, industrial, inpainted or sparse.  [default: random]")
+@click.option("--noise-mm", type=float, help="In place of a sensor: correlated depth noise of this deviation.")
+@click.option("--shapes", default="training", help="training, or held_out for shapes that training never draws.")
 @click.option("--pitch", type=float, help="Degrees below the horizon, up to 90.  [default: random]")
 @click.option("--roll", type=float, help="Degrees about the optical axis.  [default: random]")
 def render(out: Path, count: int, seed: int, size: tuple[int, int], focal: float, **view: Any) -> None:

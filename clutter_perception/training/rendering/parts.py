@@ -18,7 +18,7 @@ BOX, LATHE, TRIANGLE = range(3)
 SHAPE, PROFILE, OPENING, MATERIAL = 12, 13, 16, 17  # columns; the half axes and the centre come first
 
 Shape = tuple[float, float, float, float, float]  # kind, a, b, c, and the opening's radius
-Triple = tuple[float, float, float] | np.ndarray
+Triple = tuple[float, ...] | np.ndarray
 
 BLOCK: Shape = (BOX, 0, 0, 0, 0)
 FACET: Shape = (TRIANGLE, 0, 0, 0, 0)

@@ -30,7 +30,8 @@ def table(paint: Finishes, low: np.ndarray, high: np.ndarray, top: float) -> Mes
                 paint.surface(),
             )
         sheet = block((*size, 2 * layer * _SHEET_M), finish, 1e-5, 1e-5).turned(2, rng.uniform(0, math.pi))
-        sheet = sheet.at(*rng.normal(0, 0.05 if layer == 1 else 0.18, 2), top)
+        x, y = rng.normal(0, 0.05 if layer == 1 else 0.18, 2)
+        sheet = sheet.at(x, y, top)
         if (sheet.bounds[0, :2] > low).all() and (sheet.bounds[1, :2] < high).all():
             pieces.append(sheet)
     return MeshBody.posed(join(*pieces), STRUCTURE)
@@ -46,7 +47,9 @@ def room(paint: Finishes, low: np.ndarray, high: np.ndarray, floor: float, eye: 
     finish = (
         paint.inked("photo", rng.uniform(1, 2.5)) if pictured else paint.plain(WHITE if rng.random() < 0.5 else None)
     )
-    walls = loft((far - near) / 2, 1e-4, [(0, floor), (0, 3.0)], finish._replace(gloss=0.0)).at(*(near + far) / 2, 0)
+    walls = loft((far - near) / 2, 1e-4, [(0, floor), (0, 3.0)], finish._replace(gloss=0.0)).at(
+        *np.append(near + far, 0) / 2
+    )
     bodies.append(MeshBody.posed(walls, UNLABELLED if pictured else STRUCTURE))
     taken = [(eye[:2], 0.25)]
     for _ in range(rng.choice([0, 4, 12, 24])):

@@ -236,7 +236,7 @@ def blister_pack(paint: Finishes) -> Mesh:
     """A printed card with goods under a clear bubble."""
     rng = paint.rng
     length, width, radius = rng.uniform((0.1, 0.06, 0.005), (0.22, 0.13, 0.012))
-    count = max(1, min(rng.integers(1, 6), int(0.35 * width / radius)))
+    count = max(1, min(int(rng.integers(1, 6)), int(0.35 * width / radius)))
     item = rod(radius, -0.4 * length, 0.2 * length, paint.printed(WRAPPED), 8).lying()
     items = [item.at(0, 2.1 * radius * (n - (count - 1) / 2), radius) for n in range(count)]
     if rng.random() < 0.5:

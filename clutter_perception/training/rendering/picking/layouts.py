@@ -181,7 +181,7 @@ class Workcell:
         half = np.clip(self.breadth * self.rng.uniform(0.18, 0.4, 2), 0.08, 0.22)
         self._pack(pile, half, self._how_many(6, 30))
         if self.count is None:
-            self._set_down(pile, self._objects(self.rng.integers(4)), half + 0.08)
+            self._set_down(pile, self._objects(int(self.rng.integers(4))), half + 0.08)
         return pile
 
     def _tote(self) -> Pile:
@@ -219,7 +219,7 @@ class Workcell:
         self.fixtures.append(MeshBody.posed(boards, STRUCTURE))
         pile.add(MeshBody.posed(walls, STRUCTURE))
         floor = -rng.uniform(0.6, 1.4)
-        self.fixtures += fixtures.room(self.paint, *boards.bounds[:, :2], floor, self.eye)
+        self.fixtures += fixtures.room(self.paint, boards.bounds[0, :2], boards.bounds[1, :2], floor, self.eye)
         self.supports.append(floor)
         kind = rng.random()
         if kind < 0.25:

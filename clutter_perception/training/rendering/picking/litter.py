@@ -49,7 +49,7 @@ def cloth(paint: Finishes, pile: Pile, spot: np.ndarray) -> bool:
 def scraps(paint: Finishes, pile: Pile, spot: np.ndarray) -> bool:
     """A heap of dozens of bits, too small to tell apart."""
     rng = paint.rng
-    count, spread, largest = rng.integers(25, 100), rng.uniform(0.018, 0.045), rng.uniform(0.007, 0.013)
+    count, spread, largest = int(rng.integers(25, 100)), rng.uniform(0.018, 0.045), rng.uniform(0.007, 0.013)
     finishes = [paint.plain() for _ in range(rng.choice([1, 3, 8]))]
     shapes = [ball((1, 1, 1), finishes[0], 6), block((2, 2, 2), finishes[0]), rod(0.4, -2, 2, finishes[0], 5)]
     across = rng.normal(0, spread, (count, 2))

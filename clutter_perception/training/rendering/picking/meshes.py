@@ -10,7 +10,7 @@ import numpy as np
 from ..parts import Triple, turn
 from .finishes import FITTED, Finish
 
-Rows = Sequence[Sequence[float]] | np.ndarray
+Rows = Sequence[Sequence[float] | np.ndarray] | np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +106,7 @@ def lathe(profile: Rows, finish: Finish, sides: int = 20) -> Mesh:
     return skin(grid, finish)
 
 
-def loft(half: Sequence[float], corner: float, profile: Rows, finish: Finish) -> Mesh:
+def loft(half: Sequence[float] | np.ndarray, corner: float, profile: Rows, finish: Finish) -> Mesh:
     """Like `lathe`, about a rectangle with round corners. `profile` holds (how far outside the rectangle, z) pairs.
 
     An offset of minus infinity closes an end.

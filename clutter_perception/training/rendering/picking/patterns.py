@@ -30,7 +30,8 @@ def _inked(amount: np.ndarray) -> np.ndarray:
 
 
 def _clouds(rng: np.random.Generator) -> np.ndarray:
-    return sum(smooth_noise(rng, SIDE_PX, sigma) * rng.uniform(0.2, 0.8) for sigma in (1.0, 3.0, 9.0)) * 50 + 128
+    octaves = [smooth_noise(rng, SIDE_PX, sigma) * rng.uniform(0.2, 0.8) for sigma in (1.0, 3.0, 9.0)]
+    return np.sum(octaves, axis=0) * 50 + 128
 
 
 def _mottle(rng: np.random.Generator) -> np.ndarray:
