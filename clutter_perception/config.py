@@ -9,8 +9,9 @@ from .errors import ClutterError
 Group = TypeVar("Group", bound="Settings")
 
 
-def setting(default: Any, description: str, low: float | None = None, high: float | None = None,
-            choices: tuple[str, ...] = ()) -> Any:  # fmt: skip
+def setting(
+    default: Any, description: str, low: float | None = None, high: float | None = None, choices: tuple[str, ...] = ()
+) -> Any:
     """A field with its description, and its inclusive range or its choices."""
     return field(default=default, metadata={"description": description, "low": low, "high": high, "choices": choices})
 
@@ -87,8 +88,9 @@ class HypothesisConfig(Settings):
 
 @dataclass(frozen=True)
 class CrfConfig(Settings):
-    inference: str = setting("milp", "The MILP, its rounded LP relaxation, or greedy choice",
-                             choices=("milp", "lp", "greedy"))  # fmt: skip
+    inference: str = setting(
+        "milp", "The MILP, its rounded LP relaxation, or greedy choice", choices=("milp", "lp", "greedy")
+    )
     gap: float = setting(0.001, "Relative gap at which SCIP stops", 0.0, 1.0)
     node_limit: int = setting(200, "Work limit: branch-and-bound nodes", 1, 1_000_000)
     time_limit: float = setting(1.0, "Backstop on SCIP's time, in seconds", 0.001, 3600.0)

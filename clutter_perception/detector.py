@@ -2,32 +2,51 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 
 import numpy as np
 
+from . import stages
+from .analysis import Analysis, Images, Prediction, Stage, Step
 from .compiled import watch_for_compiling
 from .config import Config
-from .crf.inference import Solver
-from .crf.potentials import build_crf
 from .errors import ClutterError
-from .frame import check_depth_unit, check_images, to_metres
+from .frame import check_depth_unit, check_images
 from .geometry.camera import Camera
-from .hypotheses.context import classify, describe_context
-from .hypotheses.objects import propose_objects
-from .hypotheses.refinement import describe_chosen, refine
-from .hypotheses.structure import propose_slabs
 from .model.model import Model
 from .model.store import load_model
-from .result import assemble, featureless_scene
 from .scene import Scene
-from .surfaces.grid import resample
-from .surfaces.patch_features import describe_patches
-from .surfaces.room import estimate_up, find_room
-from .surfaces.segmentation import find_surfaces
 from .threads import limit_threads
 
-_LEAST_CELLS = 16  # with fewer readings there is no surface to speak of
+_HEAP_BYTES = 24 << 20
+
+# Khan et al., CVPR 2015. Detection runs these in order, and so does training, which fits each predictor on the way.
+STAGES: tuple[Stage, ...] = (
+    # Section 4: superpixels and planar faces, and the room that they lie in.
+    Step("surfaces", "surfaces", stages.segment),
+    Prediction("up", "surfaces", stages.direction_features, stages.choose_up),
+    Step("room", "surfaces", stages.orient_room),
+    # Section 3.3: from its descriptors, a first guess at whether each patch is structure, an object or clutter.
+    Prediction("kinds", "descriptors", stages.patch_features, stages.guess_kinds),
+    # Section 4: cuboid hypotheses. Patches are grouped, and the best groups get a box that covers their hidden parts.
+    Prediction("affinity", "hypotheses", stages.border_features, stages.group_patches),
+    Prediction("wholeness", "hypotheses", stages.group_features, stages.box_best_groups),
+    Prediction("completion", "hypotheses", stages.hypothesis_features, stages.complete_boxes),
+    # Section 3.2.1: the cuboid features, and from them the cuboid unary.
+    Prediction("plausibility", "hypotheses", stages.shape_features, stages.add_cuboid_features),
+    Prediction("merit", "hypotheses", stages.hypothesis_features, stages.keep_best_hypotheses),
+    # Section 3.3: the superpixel unary. The scene-bounding cuboids are grown from it.
+    Prediction("context", "potentials", stages.context_features, stages.settle_kinds),
+    Step("slabs", "potentials", stages.find_slabs),
+    # Sections 3 and 5: the CRF, and its best labelling by a MILP.
+    Step("potentials", "potentials", stages.build_potentials),
+    Step("inference", "inference", stages.infer),
+    # Beyond the paper: the chosen cuboids are refined, scored and measured, and given their pixels.
+    Prediction("refinement", "result", stages.completed_features, stages.refine_boxes),
+    Prediction("score", "result", stages.chosen_features, stages.score_objects),
+    Step("scene", "result", stages.fit_scene),
+)
 
 
 class Detector:
@@ -36,7 +55,6 @@ class Detector:
     def __init__(self, model: str | PathLike[str] | Model | None = None, config: Config | None = None) -> None:
         self.model = model if isinstance(model, Model) else load_model(model)
         self.config = config or Config()
-        self._solver = Solver()
         self.warm_up()
 
     def detect(self, rgb: np.ndarray, depth: np.ndarray, camera: Camera, up: Sequence[float] | None = None) -> Scene:
@@ -44,40 +62,23 @@ class Detector:
 
         `up` points against gravity in the optical frame. Without it, the frame itself tells.
         """
-        model, config, clock = self.model, self.config, _Stopwatch()
+        started, seconds = time.perf_counter(), dict.fromkeys((stage.timer for stage in STAGES), 0.0)
         check_images(rgb, depth)
         check_depth_unit(depth, depth.dtype.name)
-        given_up = None if up is None else _unit(up)
-        limit_threads(config.threads)
-        metres = to_metres(depth)
-        grid, lab = resample(rgb, metres, camera, config.depth.min, config.depth.max)
-        if np.count_nonzero(grid.nearness) < _LEAST_CELLS:
-            return featureless_scene(metres, config.depth, given_up)
-
-        surfaces = find_surfaces(grid, lab)
-        room = find_room(surfaces, estimate_up(surfaces.faces, model.up) if given_up is None else given_up)
-        clock.lap("surfaces")
-        guess = classify(describe_patches(surfaces, room), model.kinds)
-        clock.lap("descriptors")
-        objects, same = propose_objects(surfaces, room, guess, model, config.hypotheses)
-        clock.lap("hypotheses")
-        patches = classify(describe_context(surfaces, guess, same, objects), model.context)
-        slabs = propose_slabs(surfaces, room.axes, patches["structure"])
-        crf = build_crf(surfaces.patches, patches, objects, slabs, config.crf)
-        clock.lap("potentials")
-        labelling, status = self._solver.solve(crf.problem, model.weights, config.crf)
-        clock.lap("inference")
-        active = np.flatnonzero(labelling.active[: len(objects.boxes)])
-        chosen = refine(describe_chosen(surfaces, room, guess, objects, active), model.refinement, config.hypotheses)
-        cuboids, clutter, instances = assemble(
-            metres, camera, surfaces, room, patches, chosen, slabs, crf, labelling, model.score, config
-        )
-        clock.lap("result")
-        lightness = float(lab[0].mean())
-        return Scene(cuboids, clutter, instances, tuple(room.axes[2].tolist()), status, clock.laps, lightness)
+        limit_threads(self.config.threads)
+        analysis = Analysis(Images.of(rgb, depth, camera, self.config.depth), self.config, _unit(up))
+        try:
+            for stage in STAGES:
+                stage.run(analysis, self.model)
+                seconds[stage.timer] += time.perf_counter() - started - sum(seconds.values())
+        except stages.FeaturelessError:
+            return _all_clutter(analysis)
+        return replace(analysis.scene, seconds=seconds)
 
     def warm_up(self) -> None:
         """Load or compile the loops now, not on the first frame. This also checks the model's feature names."""
+        # Once glibc has freed a block this large, it keeps a frame's memory for the next, which saves page faults.
+        np.empty(_HEAP_BYTES, np.uint8)
         config, self.config = self.config, Config(threads=self.config.threads)
         try:
             with watch_for_compiling():
@@ -86,17 +87,14 @@ class Detector:
             self.config = config
 
 
-class _Stopwatch:
-    def __init__(self) -> None:
-        self.laps: dict[str, float] = {}
-        self._last = time.perf_counter()
-
-    def lap(self, stage: str) -> None:
-        now = time.perf_counter()
-        self.laps[stage], self._last = now - self._last, now
+def _all_clutter(analysis: Analysis) -> Scene:
+    metres, up = analysis.images.metres, analysis.given_up
+    return Scene([], metres > 0, np.zeros(metres.shape, np.uint16), Scene.up if up is None else tuple(up.tolist()))
 
 
-def _unit(up: Sequence[float]) -> np.ndarray:
+def _unit(up: Sequence[float] | None) -> np.ndarray | None:
+    if up is None:
+        return None
     vector = np.asarray(up, np.float64)
     if vector.shape != (3,) or not 0 < np.linalg.norm(vector) < np.inf:
         raise ClutterError(f"up must be three finite numbers, not all zero: {up}")

@@ -9,7 +9,7 @@ from numba.core.dispatcher import Dispatcher
 from clutter_perception import Camera, ClutterError, Config, Detector
 from clutter_perception.evaluation.metrics import summarise, tally_frame
 from clutter_perception.frame import to_metres
-from clutter_perception.geometry.overlap import iou_matrix
+from clutter_perception.geometry.cuboid import to_boxes
 from clutter_perception.training.rendering import compose, render, render_scene
 
 VGA = Camera(525, 525, 319.5, 239.5)
@@ -34,7 +34,7 @@ def objects(scene):
 
 
 def overlaps(truth, found):
-    return iou_matrix(*(np.array([c.box for c in cuboids]).reshape(-1, 5, 3) for cuboids in (truth, found)))
+    return to_boxes(truth).iou(to_boxes(found))
 
 
 def assert_well_formed(scene, depth, camera, config=None):
@@ -58,12 +58,11 @@ def test_every_reading_is_owned_or_clutter(detector, seed):
 
 def hard_depths():
     rng = np.random.default_rng(0)
-    yield np.zeros((480, 640), np.uint16)
     yield np.full((480, 640), 1500, np.uint16)
     yield rng.integers(0, 9000, (480, 640), np.uint16)
     yield np.uint16(800 + 500 * ((np.indices((480, 640)) // 9).sum(axis=0) % 2))
     yield rng.choice(np.float32([np.nan, np.inf, -np.inf, -1, 0, 1e30, 1, 1, 2]), (480, 640))
-    yield np.uint16(1000 * (rng.random((480, 640)) < 0.0003))
+    yield np.uint16(1000 * (rng.random((480, 640)) < 0.0012))
     for shape in ((1, 1), (1, 900), (700, 2), (9, 12)):
         yield rng.integers(900, 1000, shape, np.uint16)
 
@@ -163,6 +162,7 @@ def test_readings_outside_the_depth_range_are_neither(frame):
 def test_bad_input_is_refused_with_the_cause(detector, frame):
     for rgb, depth, up, cause in (
         (frame.rgb, frame.depth[:100], None, "not aligned"),
+        (frame.rgb, 0 * frame.depth, None, "no reading"),
         (frame.rgb / 255, frame.depth, None, "uint8"),
         (frame.rgb, frame.depth.astype(np.uint8), None, "uint16"),
         (frame.rgb, frame.depth, (0, 0, 0), "up must"),

@@ -15,8 +15,15 @@ if TYPE_CHECKING:
     from ..training.recipe import Recipe
 
 
-def models_per_fold(dataset: "Dataset", given: Sequence[Path], train_with: Sequence[Path], recipe: "Recipe",
-                    start_from: Path | None, out: Path, batch: "Batch") -> Sequence[Path]:  # fmt: skip
+def models_per_fold(
+    dataset: "Dataset",
+    given: Sequence[Path],
+    train_with: Sequence[Path],
+    recipe: "Recipe",
+    start_from: Path | None,
+    out: Path,
+    batch: "Batch",
+) -> Sequence[Path]:
     """The models given, or else those trained into, or found in, the output folder."""
     from ..evaluation.folds import Training, fold_models, readable_sources
     from ..io.dataset import Dataset
@@ -45,9 +52,22 @@ def models_per_fold(dataset: "Dataset", given: Sequence[Path], train_with: Seque
 @options.up_option
 @options.set_option
 @options.file_options
-def evaluate(folder: Path, out: Path, results: Path | None, folds: bool, fold: int | None, train_with: Sequence[Path],
-             models: Sequence[Path], start_from: Path | None, raw_depth: bool, keep_results: bool, up: Any,
-             assignments: options.Assignments, depth_scale: float, rectified: bool) -> None:  # fmt: skip
+def evaluate(
+    folder: Path,
+    out: Path,
+    results: Path | None,
+    folds: bool,
+    fold: int | None,
+    train_with: Sequence[Path],
+    models: Sequence[Path],
+    start_from: Path | None,
+    raw_depth: bool,
+    keep_results: bool,
+    up: Any,
+    assignments: options.Assignments,
+    depth_scale: float,
+    rectified: bool,
+) -> None:
     """Score against a dataset's annotations, and print the figures as JSON."""
     from ..evaluation.report import write_report
     from ..evaluation.runs import score_detector, score_results

@@ -17,8 +17,16 @@ from .evaluate import models_per_fold
 )
 @options.set_option
 @options.file_options
-def study(folder: Path, out: Path, train_with: Sequence[Path], models: Sequence[Path], paper_models: Sequence[Path],
-          assignments: options.Assignments, depth_scale: float, rectified: bool) -> None:  # fmt: skip
+def study(
+    folder: Path,
+    out: Path,
+    train_with: Sequence[Path],
+    models: Sequence[Path],
+    paper_models: Sequence[Path],
+    assignments: options.Assignments,
+    depth_scale: float,
+    rectified: bool,
+) -> None:
     """Reproduce the paper's studies on a dataset with folds."""
     from ..evaluation.study import run_study
     from ..evaluation.study_report import write_study

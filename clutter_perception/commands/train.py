@@ -15,8 +15,16 @@ from . import options
 @click.option("--hold-out", type=int, metavar="FOLD", help="Leave out this fold of the first dataset, counted from 1.")
 @options.set_option
 @options.file_options
-def train(folders: tuple[Path, ...], out: Path, start_from: Path | None, seed: int | None, hold_out: int | None,
-          assignments: options.Assignments, depth_scale: float, rectified: bool) -> None:  # fmt: skip
+def train(
+    folders: tuple[Path, ...],
+    out: Path,
+    start_from: Path | None,
+    seed: int | None,
+    hold_out: int | None,
+    assignments: options.Assignments,
+    depth_scale: float,
+    rectified: bool,
+) -> None:
     """Train a model on annotated dataset folders."""
     from ..evaluation.folds import Training, readable_sources, without
     from ..io.batch import Batch

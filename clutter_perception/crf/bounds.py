@@ -31,8 +31,16 @@ def probe(energy: Energy, factors: Factors, shares: np.ndarray, ceiling: float) 
 
 
 @kernel
-def _pass_messages(unary: np.ndarray, kinds: np.ndarray, strengths: np.ndarray, starts: np.ndarray, slots: np.ndarray,
-                   owners: np.ndarray, degrees: np.ndarray, sweeps: int) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+def _pass_messages(
+    unary: np.ndarray,
+    kinds: np.ndarray,
+    strengths: np.ndarray,
+    starts: np.ndarray,
+    slots: np.ndarray,
+    owners: np.ndarray,
+    degrees: np.ndarray,
+    sweeps: int,
+) -> tuple[np.ndarray, np.ndarray]:
     """Min-sum diffusion: each label in turn makes all its factors agree on what it costs."""
     shares, messages, beliefs = np.zeros(len(slots)), np.zeros(len(slots)), np.zeros(len(unary))
     for _ in range(sweeps):
@@ -64,8 +72,14 @@ def _pass_messages(unary: np.ndarray, kinds: np.ndarray, strengths: np.ndarray, 
 
 
 @kernel
-def _floor(kinds: np.ndarray, strengths: np.ndarray, starts: np.ndarray, labels: np.ndarray, shares: np.ndarray,
-           forced: np.ndarray) -> float:  # fmt: skip
+def _floor(
+    kinds: np.ndarray,
+    strengths: np.ndarray,
+    starts: np.ndarray,
+    labels: np.ndarray,
+    shares: np.ndarray,
+    forced: np.ndarray,
+) -> float:
     """The sum of the factors' minima, given (N,) states."""
     total = 0.0
     for factor in range(len(kinds)):
@@ -92,8 +106,16 @@ def _floor(kinds: np.ndarray, strengths: np.ndarray, starts: np.ndarray, labels:
 
 
 @kernel
-def _probe(conflict: np.ndarray, kinds: np.ndarray, strengths: np.ndarray, starts: np.ndarray, labels: np.ndarray,
-           shares: np.ndarray, size: int, allowance: float) -> np.ndarray:  # fmt: skip
+def _probe(
+    conflict: np.ndarray,
+    kinds: np.ndarray,
+    strengths: np.ndarray,
+    starts: np.ndarray,
+    labels: np.ndarray,
+    shares: np.ndarray,
+    size: int,
+    allowance: float,
+) -> np.ndarray:
     verdict, forced = np.empty(size, np.int8), np.empty(size, np.int8)
     for label in range(size):
         verdict[label] = FREE

@@ -37,8 +37,12 @@ class Energy(NamedTuple):
         )
 
 
-def unary_costs(problem: Problem, weights: np.ndarray, extra_cuboid: np.ndarray | None = None,
-                extra_region: np.ndarray | None = None) -> np.ndarray:  # fmt: skip
+def unary_costs(
+    problem: Problem,
+    weights: np.ndarray,
+    extra_cuboid: np.ndarray | None = None,
+    extra_region: np.ndarray | None = None,
+) -> np.ndarray:
     """(N,) weighted cuboid, MDL and appearance costs, plus any extras."""
     cuboid, mdl, _, _, appearance, _, _ = np.asarray(weights, float)
     costs = np.concatenate([cuboid * problem.cuboid + mdl * problem.mdl, appearance * problem.appearance], dtype=float)

@@ -54,8 +54,9 @@ def _cliques(conflict: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _list_factors(pair: np.ndarray, cliques: np.ndarray, needy: np.ndarray,
-                  cover: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+def _list_factors(
+    pair: np.ndarray, cliques: np.ndarray, needy: np.ndarray, cover: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     count = cover.shape[1]
     most = len(cliques) + len(cover) + pair.size // 2
     kinds, strengths, starts = np.empty(most, np.int64), np.empty(most), np.empty(most + 1, np.int64)

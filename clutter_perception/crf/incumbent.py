@@ -15,8 +15,9 @@ def find_incumbent(energy: Energy, beliefs: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _flip(pair: np.ndarray, cover: np.ndarray, labels: np.ndarray, costs: np.ndarray, covers_on: np.ndarray,
-          label: int) -> float:  # fmt: skip
+def _flip(
+    pair: np.ndarray, cover: np.ndarray, labels: np.ndarray, costs: np.ndarray, covers_on: np.ndarray, label: int
+) -> float:
     """Flip a label and return the change in energy. `costs` holds what each label costs beside those that are on."""
     sign = -1 if labels[label] else 1
     labels[label] = not labels[label]
@@ -29,8 +30,15 @@ def _flip(pair: np.ndarray, cover: np.ndarray, labels: np.ndarray, costs: np.nda
 
 
 @kernel
-def _descend(unary: np.ndarray, pair: np.ndarray, conflict: np.ndarray, needy: np.ndarray, cover: np.ndarray,
-             beliefs: np.ndarray, order: np.ndarray) -> np.ndarray:  # fmt: skip
+def _descend(
+    unary: np.ndarray,
+    pair: np.ndarray,
+    conflict: np.ndarray,
+    needy: np.ndarray,
+    cover: np.ndarray,
+    beliefs: np.ndarray,
+    order: np.ndarray,
+) -> np.ndarray:
     count, size = len(conflict), len(unary)
     labels, costs, covers_on = np.zeros(size, np.bool_), unary.copy(), np.zeros(len(cover))
     for k in order:

@@ -40,8 +40,9 @@ class Program:
         self._scip.setParams(SETTINGS)
         self._scip.freeProb()
 
-    def minimise(self, energy: Energy, factors: Factors, config: CrfConfig,
-                 start: np.ndarray) -> tuple[np.ndarray, SolverStatus]:  # fmt: skip
+    def minimise(
+        self, energy: Energy, factors: Factors, config: CrfConfig, start: np.ndarray
+    ) -> tuple[np.ndarray, SolverStatus]:
         """The (N,) values of the best solution, no worse than the feasible `start`. With "lp" they may be fractions."""
         scip, relaxed = self._scip, config.inference == "lp"
         scip.createProbBasic()

@@ -30,8 +30,17 @@ def simplify(energy: Energy, verdict: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 @kernel
-def _settle(offset: np.ndarray, unary: np.ndarray, pair: np.ndarray, conflict: np.ndarray, needy: np.ndarray,
-            cover: np.ndarray, state: np.ndarray, label: int, on: bool) -> None:  # fmt: skip
+def _settle(
+    offset: np.ndarray,
+    unary: np.ndarray,
+    pair: np.ndarray,
+    conflict: np.ndarray,
+    needy: np.ndarray,
+    cover: np.ndarray,
+    state: np.ndarray,
+    label: int,
+    on: bool,
+) -> None:
     """Take a label out. What it forbids gets an infinite cost, which the next flip test turns off."""
     count = len(conflict)
     state[label] = ON if on else OFF
@@ -60,8 +69,16 @@ def _settle(offset: np.ndarray, unary: np.ndarray, pair: np.ndarray, conflict: n
 
 
 @kernel
-def _impose(offset: np.ndarray, unary: np.ndarray, pair: np.ndarray, conflict: np.ndarray, needy: np.ndarray,
-            cover: np.ndarray, state: np.ndarray, verdict: np.ndarray) -> None:  # fmt: skip
+def _impose(
+    offset: np.ndarray,
+    unary: np.ndarray,
+    pair: np.ndarray,
+    conflict: np.ndarray,
+    needy: np.ndarray,
+    cover: np.ndarray,
+    state: np.ndarray,
+    verdict: np.ndarray,
+) -> None:
     count = len(conflict)
     for label in range(len(unary)):
         on = verdict[label] == ON
@@ -90,8 +107,15 @@ def _count(flags: np.ndarray, row: int) -> int:
 
 
 @kernel
-def _settle_by_flips(offset: np.ndarray, unary: np.ndarray, pair: np.ndarray, conflict: np.ndarray, needy: np.ndarray,
-                     cover: np.ndarray, state: np.ndarray) -> bool:  # fmt: skip
+def _settle_by_flips(
+    offset: np.ndarray,
+    unary: np.ndarray,
+    pair: np.ndarray,
+    conflict: np.ndarray,
+    needy: np.ndarray,
+    cover: np.ndarray,
+    state: np.ndarray,
+) -> bool:
     """Settle each label that one value suits whatever the others are. Returns whether there was any."""
     count, changed = len(conflict), False
     covered_gain = np.zeros(count)  # the most that a cuboid's regions can lose with it
@@ -136,8 +160,15 @@ def _merge(unary: np.ndarray, pair: np.ndarray, label: int, into: int) -> None:
 
 
 @kernel
-def _fold_followers(unary: np.ndarray, pair: np.ndarray, conflict: np.ndarray, needy: np.ndarray, cover: np.ndarray,
-                    state: np.ndarray, follows: np.ndarray) -> bool:  # fmt: skip
+def _fold_followers(
+    unary: np.ndarray,
+    pair: np.ndarray,
+    conflict: np.ndarray,
+    needy: np.ndarray,
+    cover: np.ndarray,
+    state: np.ndarray,
+    follows: np.ndarray,
+) -> bool:
     """Make followers' products linear, join equal followers, and hand their costs to exclusive covers."""
     count, changed = len(conflict), False
     covers = np.empty(count, np.int64)
@@ -189,8 +220,15 @@ def _fold_followers(unary: np.ndarray, pair: np.ndarray, conflict: np.ndarray, n
 
 
 @kernel
-def _drop_dominated(offset: np.ndarray, unary: np.ndarray, pair: np.ndarray, conflict: np.ndarray, needy: np.ndarray,
-                    cover: np.ndarray, state: np.ndarray) -> bool:  # fmt: skip
+def _drop_dominated(
+    offset: np.ndarray,
+    unary: np.ndarray,
+    pair: np.ndarray,
+    conflict: np.ndarray,
+    needy: np.ndarray,
+    cover: np.ndarray,
+    state: np.ndarray,
+) -> bool:
     """Turn off each cuboid that a rival can always replace at no cost."""
     count, changed = len(conflict), False
     at_stake = np.zeros(len(cover))  # the most that losing its cover costs a region

@@ -8,7 +8,7 @@ import numpy as np
 @dataclass(frozen=True)
 class Labelling:
     active: np.ndarray  # (K,) bool, the paper's c
-    ordered: np.ndarray  # (J,) bool, the paper's m: true means not clutter
+    explained: np.ndarray  # (J,) bool, the paper's m: true means not clutter
 
 
 @dataclass(frozen=True)
@@ -32,20 +32,22 @@ class Problem:
 
     def terms(self, labelling: Labelling) -> np.ndarray:
         """(7,) unweighted costs, in the order of `WEIGHT_NAMES`. The energy is their product with the weights."""
-        c, m = labelling.active.astype(float), labelling.ordered.astype(float)
+        c, m = labelling.active.astype(float), labelling.explained.astype(float)
         differ = m[self.neighbours[:, 0]] != m[self.neighbours[:, 1]]
-        return np.array([
-            self.cuboid @ c,
-            self.mdl @ c,
-            c @ self.obstruction @ c / 2,
-            c @ self.intersection @ c / 2,
-            self.appearance @ m,
-            self.smoothness @ differ,
-            (1 - m) @ self.occlusion @ c,
-        ])  # fmt: skip
+        return np.array(
+            [
+                self.cuboid @ c,
+                self.mdl @ c,
+                c @ self.obstruction @ c / 2,
+                c @ self.intersection @ c / 2,
+                self.appearance @ m,
+                self.smoothness @ differ,
+                (1 - m) @ self.occlusion @ c,
+            ]
+        )
 
     def allows(self, labelling: Labelling) -> bool:
         """Whether the hard constraints hold."""
-        uncovered = labelling.ordered & ~self.member[:, labelling.active].any(axis=1)
+        uncovered = labelling.explained & ~self.member[:, labelling.active].any(axis=1)
         clash = self.conflict[np.ix_(labelling.active, labelling.active)].any()
         return not (clash or (self.needs_cuboid and uncovered.any()))

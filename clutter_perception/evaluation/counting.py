@@ -1,26 +1,25 @@
-"""The per-pixel loops of scoring. `rays` is `Camera.rays`, and boxes are those of `geometry.boxes`."""
+"""The per-pixel loops of scoring. `rays` is `Camera.rays`, and boxes are `Boxes.records`."""
 
 import numpy as np
 
 from ..compiled import kernel
-from ..geometry.boxes import HALF, local, outside
-from ..geometry.cuboid import MARGIN_M, MARGIN_PER_DEPTH
+from ..geometry.box_kernels import Box, ray_span, slack
 
 _HIDING_M = 0.005  # a point this much nearer than a box hides it
-_TINY = 1e-12
 
 
 @kernel
-def _hold_run(box: np.ndarray, ray_x: np.ndarray, ray_y: np.ndarray, metres: np.ndarray, held: np.ndarray) -> None:
+def _hold_run(box: Box, ray_x: np.ndarray, ray_y: np.ndarray, metres: np.ndarray, held: np.ndarray) -> None:
     """Whether one box holds each of a run of pixels. A run at a time, since this loop then vectorises."""
     for i in range(len(metres)):
         z = metres[i]
-        held[i] = (z > 0) & (outside(box, ray_x[i] * z, ray_y[i] * z, z) <= MARGIN_M + MARGIN_PER_DEPTH * z)
+        held[i] = (z > 0) & (slack(box, ray_x[i] * z, ray_y[i] * z, z) >= 0)
 
 
 @kernel
-def owner_image(claims: np.ndarray, index_of_id: np.ndarray, boxes: np.ndarray, rays: np.ndarray,
-                metres: np.ndarray) -> np.ndarray:  # fmt: skip
+def owner_image(
+    claims: np.ndarray, index_of_id: np.ndarray, boxes: np.ndarray, rays: np.ndarray, metres: np.ndarray
+) -> np.ndarray:
     """Per pixel, 1 + the index of the box that claims it, if that box really holds its point; else 0."""
     owners = np.zeros(claims.shape, np.int32)
     for row in range(claims.shape[0]):
@@ -38,8 +37,9 @@ def owner_image(claims: np.ndarray, index_of_id: np.ndarray, boxes: np.ndarray, 
 
 
 @kernel
-def count_pixels(instances: np.ndarray, owners: np.ndarray, regions: np.ndarray, clutter: np.ndarray,
-                 table: np.ndarray) -> None:  # fmt: skip
+def count_pixels(
+    instances: np.ndarray, owners: np.ndarray, regions: np.ndarray, clutter: np.ndarray, table: np.ndarray
+) -> None:
     """Add every pixel to `table[instance, owner, region, clutter]`."""
     for row in range(owners.shape[0]):
         for column in range(owners.shape[1]):
@@ -58,18 +58,12 @@ def held_samples(boxes: np.ndarray, rays: np.ndarray, metres: np.ndarray, step: 
 
 
 @kernel
-def outline_fill(box: np.ndarray, mask: np.ndarray, rays: np.ndarray, metres: np.ndarray, step: int) -> float:
+def outline_fill(box: Box, mask: np.ndarray, rays: np.ndarray, metres: np.ndarray, step: int) -> float:
     """The share of `mask` among the pixels that would show the box if it were solid."""
-    eye = local(box, 0.0, 0.0, 0.0)
     shown = filled = 0
     for row in range(0, metres.shape[0], step):
         for column in range(0, metres.shape[1], step):
-            ahead = local(box, rays[0, row, column], rays[1, row, column], 1.0)
-            enter, leave = -np.inf, np.inf
-            for axis in range(3):
-                pace = 1 / (ahead[axis] - eye[axis] + _TINY)
-                middle, spread = -eye[axis] * pace, box[HALF, axis] * abs(pace)
-                enter, leave = max(enter, middle - spread), min(leave, middle + spread)
+            enter, leave = ray_span(box, rays[0, row, column], rays[1, row, column], 1.0)
             if enter < leave and metres[row, column] > max(0.0, enter - _HIDING_M):
                 shown += 1
                 filled += mask[row, column]

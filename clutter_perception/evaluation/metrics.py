@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..geometry.overlap import MATCH_IOU
+from ..geometry.boxes import MATCH_IOU
 from .tally import TOPS, Overlaps, Tally, tally_frame
 
 __all__ = ["Tally", "curves", "summarise", "tally_frame"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from ..geometry.overlap import MATCH_IOU
+from ..geometry.boxes import MATCH_IOU
 from ..io.files import write_bytes
 from .tally import TOPS
 

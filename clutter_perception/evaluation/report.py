@@ -13,8 +13,9 @@ def rounded(figures: dict[str, float]) -> dict[str, float]:
     return {name: round(value, DECIMALS) for name, value in figures.items()}
 
 
-def markdown_table(title: str, columns: Sequence[str], rows: Iterable[tuple[str, Iterable[float | None]]],
-                   decimals: int = DECIMALS) -> str:  # fmt: skip
+def markdown_table(
+    title: str, columns: Sequence[str], rows: Iterable[tuple[str, Iterable[float | None]]], decimals: int = DECIMALS
+) -> str:
     lines = [["", *columns], ["---", *["---:"] * len(columns)]]
     lines += [[label, *("n/a" if value is None else f"{value:.{decimals}f}" for value in row)] for label, row in rows]
     return f"## {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)

@@ -32,9 +32,16 @@ def score_results(dataset: Dataset, names: Sequence[str], results: Results, batc
     return list(batch.run("score", lambda: work, names))
 
 
-def score_detector(dataset: Dataset, names: Sequence[str], model: Path | None, config: Config, batch: Batch,
-                   up: Vector | None = None, raw_depth: bool = False,
-                   results: Results | None = None) -> list[Tally]:  # fmt: skip
+def score_detector(
+    dataset: Dataset,
+    names: Sequence[str],
+    model: Path | None,
+    config: Config,
+    batch: Batch,
+    up: Vector | None = None,
+    raw_depth: bool = False,
+    results: Results | None = None,
+) -> list[Tally]:
     """With `raw_depth`, pixel figures are those of the degraded depth, where a hole is neither right nor wrong."""
     loaded = ready_model(model)
 

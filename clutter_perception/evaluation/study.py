@@ -70,8 +70,9 @@ def _make_worker(dataset: Dataset, ours: Path, papers: Path, config: Config) -> 
     return work
 
 
-def run_study(dataset: Dataset, ours: Sequence[Path], papers: Sequence[Path], config: Config,
-              batch: Batch) -> dict[str, list[Tally]]:  # fmt: skip
+def run_study(
+    dataset: Dataset, ours: Sequence[Path], papers: Sequence[Path], config: Config, batch: Batch
+) -> dict[str, list[Tally]]:
     """Each variant's tallies over all folds. Workers are processes: threads would wait on each other, and be timed."""
     ready_model(ours[0])
     config = config.updated({"threads": 1})

@@ -37,19 +37,30 @@ def tables(figures: Figures, gap: float) -> str:
     ]
     tuned = {figure: _best_greedy(figures, figure) for figure in ("ap@0.4", "clutter_f")}
     greedy = {f"Greedy, tuned for {figure} (mdl weight {name.split()[-1]})": name for figure, name in tuned.items()}
-    return "\n".join([
-        f"# Studies on {figures['full']['frames']} cross-validated frames\n",
-        compare("Table 1: inference", ("inference_ms", "inference_ms_mean", "solver_optimal", *_DETECTION),
-                {f"MILP, gap {gap:g}": "full", "MILP, gap 0.1": "large gap", "LP relaxation": "lp"}),
-        compare("Table 2: cuboid detection", _DETECTION,
-                {"Cuboid unary": "unary", "With pairwise terms": "pairwise", "Full model": "full"}),
-        compare("Table 3: clutter", _CLUTTER,
-                {"Superpixel unary": "unary", "With smoothness": "pairwise", "Full model": "full"}),
-        markdown_table("Table 4: foreground", ("precision", "recall"), foreground),
-        compare("Weights", _OVERALL, {"Piecewise start": "piecewise", "Structured SVM": "full"}),
-        compare("Joint against greedy choice", _OVERALL, greedy | {"Full CRF": "full"}),
-        compare("Recipe", _OVERALL, {"The paper's": "paper", "Ours": "full"}),
-    ])  # fmt: skip
+    return "\n".join(
+        [
+            f"# Studies on {figures['full']['frames']} cross-validated frames\n",
+            compare(
+                "Table 1: inference",
+                ("inference_ms", "inference_ms_mean", "solver_optimal", *_DETECTION),
+                {f"MILP, gap {gap:g}": "full", "MILP, gap 0.1": "large gap", "LP relaxation": "lp"},
+            ),
+            compare(
+                "Table 2: cuboid detection",
+                _DETECTION,
+                {"Cuboid unary": "unary", "With pairwise terms": "pairwise", "Full model": "full"},
+            ),
+            compare(
+                "Table 3: clutter",
+                _CLUTTER,
+                {"Superpixel unary": "unary", "With smoothness": "pairwise", "Full model": "full"},
+            ),
+            markdown_table("Table 4: foreground", ("precision", "recall"), foreground),
+            compare("Weights", _OVERALL, {"Piecewise start": "piecewise", "Structured SVM": "full"}),
+            compare("Joint against greedy choice", _OVERALL, greedy | {"Full CRF": "full"}),
+            compare("Recipe", _OVERALL, {"The paper's": "paper", "Ours": "full"}),
+        ]
+    )
 
 
 def _figures(tallies: Sequence[Tally]) -> dict[str, float]:
@@ -62,8 +73,13 @@ def write_study(folder: Path, tallies: Mapping[str, Sequence[Tally]], gap: float
     figures = {variant: _figures(frames) for variant, frames in tallies.items()}
     write_json(folder / "study.json", {variant: rounded(values) for variant, values in figures.items()})
     page = text = tables(figures, gap)
-    plotted = {"Full model": "full", "With pairwise terms": "pairwise", "Cuboid unary": "unary",
-               "Greedy": _best_greedy(figures, "ap@0.4"), "The paper's recipe": "paper"}  # fmt: skip
+    plotted = {
+        "Full model": "full",
+        "With pairwise terms": "pairwise",
+        "Cuboid unary": "unary",
+        "Greedy": _best_greedy(figures, "ap@0.4"),
+        "The paper's recipe": "paper",
+    }
     if curves(tallies["full"]):
         write_plots(folder, {label: curves(tallies[variant]) for label, variant in plotted.items()})
         page += "\n## Figure 4: detection rate\n\n![](detection.png)\n\n## Reliability\n\n![](reliability.png)\n"

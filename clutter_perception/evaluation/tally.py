@@ -7,9 +7,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.transform import Rotation
 
 from ..frame import CLUTTER, METRES_PER_MM, OBJECT, STRUCTURE, UNLABELLED, Frame, to_metres
-from ..geometry.boxes import CENTER, HALF
-from ..geometry.cuboid import Cuboid
-from ..geometry.overlap import MATCH_IOU, iou_matrix
+from ..geometry.boxes import MATCH_IOU, Boxes
+from ..geometry.cuboid import Cuboid, to_boxes
 from ..scene import Scene, SolverStatus
 from .counting import count_pixels, held_samples, outline_fill, owner_image
 
@@ -55,10 +54,6 @@ class Tally:
             self.samples[figure] = [float(part / whole)]
 
 
-def _boxes(cuboids: list[Cuboid]) -> np.ndarray:
-    return np.array([cuboid.box for cuboid in cuboids]).reshape(-1, 5, 3)
-
-
 class _Scoring:
     """An owner is 1 + an index into `boxes`, or 0 for none. `objects` and `slabs` are arrays of owners."""
 
@@ -66,14 +61,14 @@ class _Scoring:
         self.tally = Tally(solver=scene.solver if scene.seconds else None, seconds=scene.seconds)
         self.metres, self.rays = to_metres(frame.depth), frame.camera.rays(frame.depth.shape)
         cuboids = sorted(scene.cuboids, key=lambda cuboid: -cuboid.score)
-        self.boxes, self.scores = _boxes(cuboids), np.array([cuboid.score for cuboid in cuboids])
+        self.boxes, self.scores = to_boxes(cuboids), np.array([cuboid.score for cuboid in cuboids])
         is_object = np.array([cuboid.kind == "object" for cuboid in cuboids], bool)
         self.objects = 1 + np.flatnonzero(is_object)
-        self.slabs = 1 + np.flatnonzero(~is_object & (2 * self.boxes[:, HALF].min(1) <= MAX_SLAB_M))
+        self.slabs = 1 + np.flatnonzero(~is_object & (self.boxes.size.min(1) <= MAX_SLAB_M))
 
         owner_of_id = np.zeros(np.iinfo(np.uint16).max + 1, np.int32)
         owner_of_id[[cuboid.id for cuboid in cuboids]] = 1 + np.arange(len(cuboids))
-        self.owners = owner_image(scene.instances, owner_of_id, self.boxes, self.rays, self.metres)
+        self.owners = owner_image(scene.instances, owner_of_id, self.boxes.records, self.rays, self.metres)
         self.instances = np.zeros(self.metres.shape, np.uint16)
         if frame.instances is not None:  # renumbered from 1 without gaps, to keep the table small
             present = np.bincount(frame.instances.ravel())[1:] > 0
@@ -108,7 +103,9 @@ class _Scoring:
         self.tally.samples["objects_found"] = (np.arange(len(real)) < good.sum()).tolist()
         self.tally.samples["cuboids_right"] = (np.arange(len(claimed)) < good.sum()).tolist()
         self.tally.samples["box_fill"] = [
-            outline_fill(self.boxes[owner - 1], self.instances == row + 1, self.rays, self.metres, _OUTLINE_STEP_PX)
+            outline_fill(
+                self.boxes.records[owner - 1], self.instances == row + 1, self.rays, self.metres, _OUTLINE_STEP_PX
+            )
             for row, owner in zip(rows[good], self.objects[columns[good]], strict=True)
         ]
         everything = self.counts.sum((0, 2))
@@ -118,26 +115,29 @@ class _Scoring:
         self.tally.add_share("table_pixels_flagged", warned[STRUCTURE], everything[STRUCTURE])
 
     def detection(self, annotated: list[Cuboid], with_foreground: bool) -> None:
-        truth, found = _boxes([cuboid for cuboid in annotated if cuboid.kind == "object"]), self.boxes[self.objects - 1]
+        truth, found = (
+            to_boxes([cuboid for cuboid in annotated if cuboid.kind == "object"]),
+            self.boxes[self.objects - 1],
+        )
         regions, owners = (image[::_BOX_STEP_PX, ::_BOX_STEP_PX].ravel() for image in (self.regions, self.owners))
-        in_truth, in_found = (held_samples(boxes, self.rays, self.metres, _BOX_STEP_PX) for boxes in (truth, found))
+        in_truth, in_found = (
+            held_samples(boxes.records, self.rays, self.metres, _BOX_STEP_PX) for boxes in (truth, found)
+        )
         # Not every object has a box, so a detection is wrong only on structure or on an annotated object.
         known = (regions == STRUCTURE) | (in_truth.any(0) & (regions != CLUTTER))
         judged = (in_found & known).sum(1) >= MIN_JUDGED_SHARE * in_found.sum(1)
         by_salience = np.argsort(-in_truth.sum(1), kind="stable")
-        overlaps = self.tally.overlaps = Overlaps(
-            iou_matrix(found, truth), self.scores[self.objects - 1], judged, by_salience
-        )
+        overlaps = self.tally.overlaps = Overlaps(found.iou(truth), self.scores[self.objects - 1], judged, by_salience)
         taken = overlaps.matches(MATCH_IOU)
         self.tally.samples["best_iou"] = overlaps.iou.max(0, initial=0).tolist()
         self._errors(found[taken >= 0], truth[taken[taken >= 0]])
         if with_foreground:
             self._salient_foreground(in_truth[by_salience[: max(TOPS)]] & (regions == OBJECT), owners, regions)
 
-    def _errors(self, found: np.ndarray, truth: np.ndarray) -> None:
-        shift = np.linalg.norm(found[:, CENTER] - truth[:, CENTER], axis=1)
-        stretch = 2 * np.abs(np.sort(found[:, HALF]) - np.sort(truth[:, HALF])).max(1)
-        trace = np.einsum("nik,njk,sji->ns", found[:, :3], truth[:, :3], _CUBE_TURNS).max(1)
+    def _errors(self, found: Boxes, truth: Boxes) -> None:
+        shift = np.linalg.norm(found.center - truth.center, axis=1)
+        stretch = np.abs(np.sort(found.size) - np.sort(truth.size)).max(1)
+        trace = np.einsum("nik,njk,sji->ns", found.axes, truth.axes, _CUBE_TURNS).max(1)
         self.tally.samples["center_error_mm"] = (shift / METRES_PER_MM).tolist()
         self.tally.samples["size_error_mm"] = (stretch / METRES_PER_MM).tolist()
         self.tally.samples["angle_error_deg"] = np.degrees(np.arccos(np.minimum((trace - 1) / 2, 1))).tolist()

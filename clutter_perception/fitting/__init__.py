@@ -1,1 +1,1 @@
-"""From the labelling to measured cuboids and images."""
+"""From the CRF's labelling to measured cuboids and images."""

@@ -6,18 +6,31 @@ import numpy as np
 
 from ..compiled import int64, kernel
 from ..features import Table, named
-from .boxes import dot
+from .box_kernels import dot
 from .planes import complete_frame, cross, normalise, turn
 
 _MODES = 4
 _MODE_COSINE = math.cos(math.radians(15))
 _ALIGNED_SINE = math.sin(math.radians(12))
-_SETTLING_SINES = (0.2, 0.1, 0.05)  # ever closer faces have a say as a direction settles
+_SETTLING_SINES = (0.2, 0.1, 0.05)  # only ever closer faces count as a direction settles
 _SETTLING_STEPS, _SETTLED_RADIANS = 20, 1e-4
 _UP_NAMES = (
-    "facing", "opposed", "perpendicular", "orthogonal_walls", "facing_faces", "opposed_faces", "drop", "rise",
-    "largest_drop", "largest_share", "below_largest", "resting", "facing_lightness", "facing_depth", "view_along",
-)  # fmt: skip
+    "facing",
+    "opposed",
+    "perpendicular",
+    "orthogonal_walls",
+    "facing_faces",
+    "opposed_faces",
+    "drop",
+    "rise",
+    "largest_drop",
+    "largest_share",
+    "below_largest",
+    "resting",
+    "facing_lightness",
+    "facing_depth",
+    "view_along",
+)
 _DISTINCT_COSINE = 0.8
 _BELOW, _RESTING = -0.05, (0.02, 0.25)  # heights over the largest level face, as shares of the depth
 
@@ -33,10 +46,10 @@ def _settle(direction: np.ndarray, normal: np.ndarray, weight: np.ndarray) -> No
                 parallel = abs(along) > math.sqrt(0.5)
                 sine_squared = 1 - along * along if parallel else along * along
                 if sine_squared < 4 * limit * limit:
-                    say = weight[i] * (1 - sine_squared / (4 * limit * limit)) ** 2
-                    pull = say * (along if parallel else -along)
+                    vote = weight[i] * (1 - sine_squared / (4 * limit * limit)) ** 2
+                    pull = vote * (along if parallel else -along)
                     x, y, z = x + pull * normal[i, 0], y + pull * normal[i, 1], z + pull * normal[i, 2]
-                    total += say
+                    total += vote
             direction[0] += x / total
             direction[1] += y / total
             direction[2] += z / total
@@ -100,8 +113,9 @@ def room_axes(up: np.ndarray, normal: np.ndarray, weight: np.ndarray) -> tuple[n
 
 
 @kernel
-def _describe(candidates: np.ndarray, normal: np.ndarray, centre: np.ndarray, weight: np.ndarray,
-              lightness: np.ndarray) -> np.ndarray:  # fmt: skip
+def _describe(
+    candidates: np.ndarray, normal: np.ndarray, centre: np.ndarray, weight: np.ndarray, lightness: np.ndarray
+) -> np.ndarray:
     out = np.zeros((len(_UP_NAMES), len(candidates)))
     for k in range(len(candidates)):
         up = candidates[k]
@@ -126,15 +140,31 @@ def _describe(candidates: np.ndarray, normal: np.ndarray, centre: np.ndarray, we
             below += weight[i] * (above < _BELOW)
             resting += weight[i] * (_RESTING[0] < above < _RESTING[1])
         walls, faces = room_axes(up, normal, weight)[1], len(weight) + 1.0
-        values = (facing, opposed, perpendicular, walls, facing_faces / faces, opposed_faces / faces, -low, high,
-                  -level, largest, below, resting, light / (facing + 1e-9), depth / (facing + 1e-9), view)  # fmt: skip
+        values = (
+            facing,
+            opposed,
+            perpendicular,
+            walls,
+            facing_faces / faces,
+            opposed_faces / faces,
+            -low,
+            high,
+            -level,
+            largest,
+            below,
+            resting,
+            light / (facing + 1e-9),
+            depth / (facing + 1e-9),
+            view,
+        )
         for column in range(len(values)):
             out[column, k] = values[column]
     return out
 
 
-def up_candidates(normal: np.ndarray, centre: np.ndarray, weight: np.ndarray,
-                  lightness: np.ndarray) -> tuple[np.ndarray, Table]:  # fmt: skip
+def up_candidates(
+    normal: np.ndarray, centre: np.ndarray, weight: np.ndarray, lightness: np.ndarray
+) -> tuple[np.ndarray, Table]:
     """(N, 3) directions that may be up, and their features. The faces' weights sum to 1."""
     candidates = _candidates(normal, weight)
     table = named(_UP_NAMES, _describe(candidates, normal, centre, weight, lightness))

@@ -146,9 +146,10 @@ class Boxes:
         """(K, ...) which of (..., 3) points in the optical frame lie inside, allowing for the sensor's noise."""
         return np.asarray((self.outside(points) <= margin(points[..., 2])) & (points[..., 2] > 0))
 
-    def shared_volume(self, others: "Boxes") -> np.ndarray:
-        """(K, M), exactly."""
-        return shared_volumes(self._flat, others._flat).reshape(self.records.shape + others.records.shape)
+    def shared_volume(self, others: "Boxes", where: ArrayLike = True) -> np.ndarray:
+        """(K, M), exactly. Pairs that a (K, M) `where` leaves out cost no time, and get zero."""
+        wanted = np.full((self.records.size, others.records.size), where, bool)
+        return shared_volumes(self._flat, others._flat, wanted).reshape(self.records.shape + others.records.shape)
 
     def iou(self, others: "Boxes") -> np.ndarray:
         """(K, M) volume of the intersection over that of the union."""

@@ -34,8 +34,9 @@ class Cuboid:
     orientation: Quaternion
 
     @classmethod
-    def from_axes(cls, id: int, kind: Kind, score: float, center: np.ndarray, size: np.ndarray,
-                  axes: np.ndarray) -> "Cuboid":  # fmt: skip
+    def from_axes(
+        cls, id: int, kind: Kind, score: float, center: np.ndarray, size: np.ndarray, axes: np.ndarray
+    ) -> "Cuboid":
         """`axes` is a rotation matrix whose columns are the cuboid's x, y and z."""
         orientation = Rotation.from_matrix(axes).as_quat()
         return cls(id, kind, float(score), tuple(center.tolist()), tuple(size.tolist()), tuple(orientation.tolist()))

@@ -85,10 +85,10 @@ def shared_volume(a: Box, b: Box) -> float:
 
 
 @kernel
-def shared_volumes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(N, M), for two arrays of boxes."""
+def shared_volumes(first: np.ndarray, second: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """(N, M), for two arrays of boxes; zero for the pairs that are not `wanted`."""
     shared = np.empty((len(first), len(second)))
     for i in range(len(first)):
         for j in range(len(second)):
-            shared[i, j] = shared_volume(first[i], second[j])
+            shared[i, j] = shared_volume(first[i], second[j]) if wanted[i, j] else 0.0
     return shared

@@ -5,25 +5,11 @@ import math
 import numpy as np
 
 from ..compiled import kernel
+from .noise import depth_noise
 
 # Sums over points: how many, their coordinates, and the products of those.
 COUNT, X, Y, Z, XX, XY, XZ, YY, YZ, ZZ = range(10)
 MOMENTS = 10
-
-_NOISE_M, _NOISE_PER_M = 0.001, 0.0015
-_SURFACE_SHARE = 0.005  # of the depth
-
-
-@kernel
-def depth_noise(z: float) -> float:
-    """A Kinect's error at a depth, in metres."""
-    return _NOISE_M + _NOISE_PER_M * z * z
-
-
-@kernel
-def surface_tolerance(z: float) -> float:
-    """How far from a surface its readings may lie, in metres."""
-    return 2 * depth_noise(z) + _SURFACE_SHARE * z
 
 
 @kernel
@@ -67,9 +53,13 @@ def covariance(m: np.ndarray) -> tuple[float, float, float, float, float, float]
     n = m[COUNT]
     x, y, z = m[X] / n, m[Y] / n, m[Z] / n
     return (
-        m[XX] / n - x * x, m[XY] / n - x * y, m[XZ] / n - x * z,
-        m[YY] / n - y * y, m[YZ] / n - y * z, m[ZZ] / n - z * z,
-    )  # fmt: skip
+        m[XX] / n - x * x,
+        m[XY] / n - x * y,
+        m[XZ] / n - x * z,
+        m[YY] / n - y * y,
+        m[YZ] / n - y * z,
+        m[ZZ] / n - z * z,
+    )
 
 
 @kernel

@@ -1,1 +1,1 @@
-"""Candidate cuboids and their features."""
+"""Candidate cuboids: for objects, and for structure."""

@@ -8,10 +8,34 @@ from ..surfaces.regions import Regions
 from ..surfaces.segmentation import Surfaces
 
 _SURELY_STRUCTURE = 0.9
-_EACH = ("structure", "clutter", "normal_up", "above_floor", "above_support", "face_area", "face_normal_up",
-         "face_rise", "face_normal_agreement", "column_above", "wall_distance", "near_crease", "cells")  # fmt: skip
-_COMPARED = ("lightness", "green_red", "blue_yellow", "near_lightness", "near_green_red", "near_blue_yellow",
-             "near_image_gradient_0", "structure", "clutter", "wall_distance", "column_top")  # fmt: skip
+_EACH = (
+    "structure",
+    "clutter",
+    "normal_up",
+    "above_floor",
+    "above_support",
+    "face_area",
+    "face_normal_up",
+    "face_rise",
+    "face_normal_agreement",
+    "column_above",
+    "wall_distance",
+    "near_crease",
+    "cells",
+)
+_COMPARED = (
+    "lightness",
+    "green_red",
+    "blue_yellow",
+    "near_lightness",
+    "near_green_red",
+    "near_blue_yellow",
+    "near_image_gradient_0",
+    "structure",
+    "clutter",
+    "wall_distance",
+    "column_top",
+)
 
 
 def open_borders(surfaces: Surfaces, patches: Table) -> np.ndarray:

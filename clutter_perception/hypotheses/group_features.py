@@ -10,31 +10,81 @@ from ..geometry.planes import MOMENTS, covariance_along
 from ..surfaces.borders import BEHIND, CONTRAST, CREASE, IN_FRONT, LENGTH
 from ..surfaces.descriptors import OPEN_BORDER
 from ..surfaces.regions import Regions
-from ..surfaces.room import Room
+from ..surfaces.room import LEVEL_COSINE, Room
 from ..surfaces.segmentation import Surfaces
 from .groups import Groups, members
 
-_AVERAGED = ("structure", "clutter", "depth", "above_floor", "above_support", "wall_distance", "column_above",
-             "column_below", "parallel_gap", "share_behind", "alignment", "normal_agreement", "face_normal_agreement",
-             "log_face_area", "normal_0", "normal_3", "image_gradient_0", "image_gradient_3", "colour_0", "lightness",
-             "colour_spread", "camera_pitch", "level", "upright", "slanted")  # fmt: skip
-_SHAPE_NAMES = ("cells", "area", "patches", "lowest", "highest", "over_support", "rise", "length", "breadth",
-                "whole_faces", "largest_face", "three_faces", "fourth_face")  # fmt: skip
-_OUTLINE_NAMES = ("outline_same", "outline_in_front", "outline_behind", "outline_crease", "outline_contrast",
-                  "outline_structure", "outline_clutter", "outline_open", "outline_strongest", "compactness",
-                  "inner_same", "inner_weak", "inner_jumps", "inner_concave", "inner_convex")  # fmt: skip
-_LEVEL_COSINE, _UPRIGHT_SINE = 0.9, 0.25
+_AVERAGED = (
+    "structure",
+    "clutter",
+    "depth",
+    "above_floor",
+    "above_support",
+    "wall_distance",
+    "column_above",
+    "column_below",
+    "parallel_gap",
+    "share_behind",
+    "alignment",
+    "normal_agreement",
+    "face_normal_agreement",
+    "log_face_area",
+    "normal_0",
+    "normal_3",
+    "image_gradient_0",
+    "image_gradient_3",
+    "colour_0",
+    "lightness",
+    "colour_spread",
+    "camera_pitch",
+    "level",
+    "upright",
+    "slanted",
+)
+_SHAPE_NAMES = (
+    "cells",
+    "area",
+    "patches",
+    "lowest",
+    "highest",
+    "over_support",
+    "rise",
+    "length",
+    "breadth",
+    "whole_faces",
+    "largest_face",
+    "three_faces",
+    "fourth_face",
+)
+_OUTLINE_NAMES = (
+    "outline_same",
+    "outline_in_front",
+    "outline_behind",
+    "outline_crease",
+    "outline_contrast",
+    "outline_structure",
+    "outline_clutter",
+    "outline_open",
+    "outline_strongest",
+    "compactness",
+    "inner_same",
+    "inner_weak",
+    "inner_jumps",
+    "inner_concave",
+    "inner_convex",
+)
+_UPRIGHT_SINE = 0.25
 
 
-def describe_groups(surfaces: Surfaces, room: Room, patches: Table, same: np.ndarray, groups: Groups) -> Table:
-    """`same` is, for every border, the probability that it lies within one object."""
+def describe_groups(surfaces: Surfaces, room: Room, patches: Table, affinity: np.ndarray, groups: Groups) -> Table:
+    """`affinity` is, for every border, the probability that it lies within one object."""
     regions, tilt = surfaces.patches, np.abs(patches["normal_up"])
-    level, upright = tilt > _LEVEL_COSINE, tilt < _UPRIGHT_SINE
+    level, upright = tilt > LEVEL_COSINE, tilt < _UPRIGHT_SINE
     facing = {"level": level, "upright": upright, "slanted": ~(level | upright)}
     table = named(_AVERAGED, _average(groups, stacked(patches | facing, _AVERAGED).T.copy(), regions.cells), "mean_")
     placed = stacked(patches, ("area", "above_floor", "rise", "above_support"))
     table |= named(_SHAPE_NAMES, _shapes(groups, regions, placed, surfaces.face, surfaces.faces.cells, room.axes))
-    table |= named(_OUTLINE_NAMES, _outlines(groups, regions, same, stacked(patches, ("structure", "clutter"))))
+    table |= named(_OUTLINE_NAMES, _outlines(groups, regions, affinity, stacked(patches, ("structure", "clutter"))))
     return table | {"source": groups.source, "separation": table["inner_same"] - table["outline_same"]}
 
 
@@ -53,8 +103,9 @@ def _average(groups: Groups, values: np.ndarray, cells: np.ndarray) -> np.ndarra
 
 
 @kernel
-def _shapes(groups: Groups, patches: Regions, placed: np.ndarray, face: np.ndarray, face_cells: np.ndarray,
-            axes: np.ndarray) -> np.ndarray:  # fmt: skip
+def _shapes(
+    groups: Groups, patches: Regions, placed: np.ndarray, face: np.ndarray, face_cells: np.ndarray, axes: np.ndarray
+) -> np.ndarray:
     out, taken = np.empty((len(_SHAPE_NAMES), len(groups.source))), np.zeros(len(face_cells))
     cells, sums = patches.cells, patches.sums
     for group in range(len(groups.source)):
@@ -75,18 +126,30 @@ def _shapes(groups: Groups, patches: Regions, placed: np.ndarray, face: np.ndarr
                 top[rank], size = max(top[rank], size), min(top[rank], size)
         xx, yy = covariance_along(moments, axes[0], axes[0]), covariance_along(moments, axes[1], axes[1])
         skew = math.hypot((xx - yy) / 2, covariance_along(moments, axes[0], axes[1]))
-        values = (moments[0], area, float(len(inside)), lowest, highest, over_support,
-                  math.sqrt(abs(covariance_along(moments, axes[2], axes[2]))), math.sqrt(abs((xx + yy) / 2 + skew)),
-                  math.sqrt(abs((xx + yy) / 2 - skew)), whole / moments[0], top[0] / moments[0],
-                  (top[0] + top[1] + top[2]) / moments[0], top[3] / moments[0])  # fmt: skip
+        values = (
+            moments[0],
+            area,
+            float(len(inside)),
+            lowest,
+            highest,
+            over_support,
+            math.sqrt(abs(covariance_along(moments, axes[2], axes[2]))),
+            math.sqrt(abs((xx + yy) / 2 + skew)),
+            math.sqrt(abs((xx + yy) / 2 - skew)),
+            whole / moments[0],
+            top[0] / moments[0],
+            (top[0] + top[1] + top[2]) / moments[0],
+            top[3] / moments[0],
+        )
         for column in range(len(values)):
             out[column, group] = values[column]
     return out
 
 
 @kernel
-def _half_edges(pairs: np.ndarray, borders: np.ndarray, same: np.ndarray,
-                kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+def _half_edges(
+    pairs: np.ndarray, borders: np.ndarray, affinity: np.ndarray, kinds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each patch's borders in a row: where they start, the other patch, and sums for outlines and for insides."""
     starts = np.zeros(kinds.shape[1] + 1, np.int64)
     for patch in pairs.ravel():
@@ -100,19 +163,34 @@ def _half_edges(pairs: np.ndarray, borders: np.ndarray, same: np.ndarray,
             at, other = filled[pairs[edge, side]], pairs[edge, 1 - side]
             filled[pairs[edge, side]] += 1
             others[at] = other
-            outer = (length * same[edge], border[BEHIND if side else IN_FRONT], border[IN_FRONT if side else BEHIND],
-                     border[CREASE], border[CONTRAST], length * kinds[0, other], length * kinds[1, other],
-                     length)  # fmt: skip
-            inner = (length * same[edge], length * (same[edge] < 0.5), border[IN_FRONT] + border[BEHIND],
-                     max(border[CREASE], 0.0), max(-border[CREASE], 0.0), 0.0, 0.0, length)  # fmt: skip
+            outer = (
+                length * affinity[edge],
+                border[BEHIND if side else IN_FRONT],
+                border[IN_FRONT if side else BEHIND],
+                border[CREASE],
+                border[CONTRAST],
+                length * kinds[0, other],
+                length * kinds[1, other],
+                length,
+            )
+            inner = (
+                length * affinity[edge],
+                length * (affinity[edge] < 0.5),
+                border[IN_FRONT] + border[BEHIND],
+                max(border[CREASE], 0.0),
+                max(-border[CREASE], 0.0),
+                0.0,
+                0.0,
+                length,
+            )
             for column in range(8):
                 sums[at, 0, column], sums[at, 1, column] = outer[column], inner[column]
     return starts, others, sums
 
 
 @kernel
-def _outlines(groups: Groups, patches: Regions, same: np.ndarray, kinds: np.ndarray) -> np.ndarray:
-    starts, others, sums = _half_edges(patches.pairs, patches.borders, same, kinds)
+def _outlines(groups: Groups, patches: Regions, affinity: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    starts, others, sums = _half_edges(patches.pairs, patches.borders, affinity, kinds)
     out, mark = np.empty((len(_OUTLINE_NAMES), len(groups.source))), np.full(len(patches.cells), -1)
     for group in range(len(groups.source)):
         total = np.zeros((2, 8), np.float32)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import kernel
-from ..geometry.boxes import dot
+from ..geometry.box_kernels import dot
 from ..surfaces.borders import BEHIND, IN_FRONT, LENGTH, TOUCHING_JUMP_SHARE
 from ..surfaces.graph import members_of
 from ..surfaces.regions import Regions
@@ -24,32 +24,32 @@ class Groups(NamedTuple):
     starts: np.ndarray  # (G + 1,)
     source: np.ndarray  # (G,) HIERARCHY, FACE_PAIR or SINGLE_FACE
 
+    def subset(self, chosen: np.ndarray) -> "Groups":
+        sizes = np.diff(self.starts)[chosen]
+        starts = np.append(0, np.cumsum(sizes))
+        entries = np.arange(starts[-1]) + np.repeat(self.starts[chosen] - starts[:-1], sizes)
+        return Groups(self.patches[entries], starts, self.source[chosen])
 
-def propose(surfaces: Surfaces, structure: np.ndarray, edges: np.ndarray, same: np.ndarray, learned: bool) -> Groups:
-    """`same` is the probability that each of the borders `edges` lies within one object."""
+    def joined(self, others: "Groups") -> "Groups":
+        starts = np.append(self.starts[:-1], others.starts + len(self.patches))
+        return Groups(np.append(self.patches, others.patches), starts, np.append(self.source, others.source))
+
+
+def groups_by_label(labels: np.ndarray, count: int, source: int = HIERARCHY) -> Groups:
+    """One group for each label from 0 to `count - 1`. A patch with a negative label is in none."""
+    patches = np.argsort(labels, kind="stable")[np.count_nonzero(labels < 0) :]
+    return Groups(patches, np.searchsorted(labels[patches], np.arange(count + 1)), np.full(count, source))
+
+
+def propose_groups(surfaces: Surfaces, structure: np.ndarray, edges: np.ndarray, affinity: np.ndarray) -> Groups:
+    """`affinity` is the probability that each of the borders `edges` lies within one object."""
     patches = surfaces.patches
-    nodes = stable_nodes(patches.cells, patches.pairs[edges], patches.borders[edges, LENGTH], same, structure)
-    face_structure = np.bincount(surfaces.face, patches.cells * structure) / surfaces.faces.cells
-    faces = _face_groups(surfaces.faces, surfaces.face, face_structure)
-    groups = Groups(
-        np.concatenate([nodes[0], faces.patches]),
-        np.concatenate([nodes[1][:-1], faces.starts + len(nodes[0])]),
-        np.concatenate([np.full(len(nodes[1]) - 1, HIERARCHY), faces.source]),
+    nodes, starts = stable_nodes(
+        patches.cells, patches.pairs[edges], patches.borders[edges, LENGTH], affinity, structure
     )
-    return groups if learned else subset(groups, np.flatnonzero(groups.source == FACE_PAIR))
-
-
-@kernel
-def subset(groups: Groups, chosen: np.ndarray) -> Groups:
-    starts, source = np.zeros(len(chosen) + 1, np.int64), np.empty(len(chosen), np.int64)
-    for i in range(len(chosen)):
-        starts[i + 1] = starts[i] + groups.starts[chosen[i] + 1] - groups.starts[chosen[i]]
-        source[i] = groups.source[chosen[i]]
-    patches = np.empty(starts[-1], np.int64)
-    for i in range(len(chosen)):
-        for k in range(starts[i + 1] - starts[i]):
-            patches[starts[i] + k] = groups.patches[groups.starts[chosen[i]] + k]
-    return Groups(patches, starts, source)
+    face_structure = np.bincount(surfaces.face, patches.cells * structure) / surfaces.faces.cells
+    hierarchy = Groups(nodes, starts, np.full(len(starts) - 1, HIERARCHY))
+    return hierarchy.joined(_face_groups(surfaces.faces, surfaces.face, face_structure))
 
 
 @kernel

@@ -13,13 +13,13 @@ _DOUBTFUL_LINK = 0.6
 
 @kernel
 def _average_linkage(
-    count: int, pairs: np.ndarray, length: np.ndarray, same: np.ndarray
+    count: int, pairs: np.ndarray, length: np.ndarray, affinity: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Merge the best link until none is left. Returns (M, 2) the clusters kept and absorbed, and each link."""
     first, second = np.empty(len(pairs), np.int32), np.empty(len(pairs), np.int32)
     weight, total, link = length.copy(), np.empty(len(pairs)), np.empty(len(pairs), np.float32)
     for edge in range(len(pairs)):
-        first[edge], second[edge], total[edge] = pairs[edge, 0], pairs[edge, 1], length[edge] * same[edge]
+        first[edge], second[edge], total[edge] = pairs[edge, 0], pairs[edge, 1], length[edge] * affinity[edge]
         link[edge] = total[edge] / (weight[edge] + _LINK_PRIOR_CELLS)
     merges, links, done, live = np.empty((count, 2), np.int64), np.empty(count), 0, len(pairs)
     seen, touched, bits = np.full(count, -1), np.empty(len(pairs) + 1, np.int64), link.view(np.int32)
@@ -64,11 +64,12 @@ def _average_linkage(
 
 
 @kernel
-def stable_nodes(cells: np.ndarray, pairs: np.ndarray, length: np.ndarray, same: np.ndarray,
-               structure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+def stable_nodes(
+    cells: np.ndarray, pairs: np.ndarray, length: np.ndarray, affinity: np.ndarray, structure: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The members and starts of the stable nodes. A cluster is a linked list that starts at its own index."""
     count = len(cells)
-    merges, links = _average_linkage(count, pairs, length, same)
+    merges, links = _average_linkage(count, pairs, length, affinity)
     following, last, patches = np.full(count, -1), np.arange(count), np.ones(count, np.int64)
     size, born, reported = cells.copy(), np.ones(count), np.zeros(count)
     heads, starts, found = np.empty(2 * count, np.int64), np.zeros(2 * count + 1, np.int64), 0

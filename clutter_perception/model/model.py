@@ -1,31 +1,38 @@
 """Everything that training learns."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 import numpy as np
 
-from .trees import Ensemble
+from ..features import Table
 
 WEIGHT_NAMES = ("cuboid", "mdl", "obstruction", "intersection", "appearance", "smoothness", "occlusion")
+
+# The predictors that a model has, by the stage that asks them, and how many numbers each gives for a row.
+OUTPUTS = {
+    "up": 1,  # whether a direction is up
+    "kinds": 2,  # whether a patch is structure, and whether it is clutter: a first guess
+    "affinity": 1,  # whether two patches are one object
+    "wholeness": 1,  # how much of one object, and of nothing else, a group is
+    "completion": 6,  # how far each of a box's sides lies beyond what is seen
+    "plausibility": 1,  # whether a shape is an object's
+    "merit": 1,  # the cuboid unary: a box's overlap with a real one
+    "context": 2,  # the superpixel unary: `kinds` again, knowing the hypotheses
+    "refinement": 6,  # `completion` again, for a chosen cuboid
+    "score": 1,  # whether a chosen cuboid matches a real one
+}
+
+
+class Predictor(Protocol):
+    def __call__(self, table: Table) -> np.ndarray:
+        """From N rows of named features to (outputs, N) predictions."""
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    up: Ensemble  # whether a direction is up
-    kinds: Ensemble  # whether a patch is structure, and whether it is clutter: a first guess
-    affinity: Ensemble  # whether two patches are one object
-    wholeness: Ensemble  # how much of one object, and of nothing else, a group is
-    completion: Ensemble  # how far each of a box's sides lies beyond what is seen
-    plausibility: Ensemble  # whether a shape is an object's
-    merit: Ensemble  # the cuboid unary: a box's overlap with a real one
-    context: Ensemble  # the superpixel unary: `kinds` again, knowing the hypotheses
-    refinement: Ensemble  # `completion` again, for a chosen cuboid
-    score: Ensemble  # whether a chosen cuboid matches a real one
-    weights: np.ndarray  # (7,) of the CRF, from the structured SVM
-    piecewise_weights: np.ndarray  # (7,) where the SVM started
+    predictors: Mapping[str, Predictor]
+    weights: np.ndarray  # of the CRF, in the order of `WEIGHT_NAMES`, from the structured SVM
+    piecewise_weights: np.ndarray  # where the SVM started
     origin: dict[str, Any] = field(default_factory=dict)  # the recipe and the datasets
-
-
-ENSEMBLES = tuple(spec.name for spec in fields(Model) if spec.type is Ensemble)
-OUTPUTS = dict.fromkeys(ENSEMBLES, 1) | {"kinds": 2, "context": 2, "completion": 6, "refinement": 6}

@@ -3,14 +3,15 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import numpy as np
 
 from ..errors import ClutterError
-from .model import ENSEMBLES, OUTPUTS, WEIGHT_NAMES, Model
+from .model import OUTPUTS, WEIGHT_NAMES, Model
 from .trees import Ensemble
 
 BUNDLED = Path(__file__).with_name("bundled.npz")
@@ -20,7 +21,7 @@ _ARRAYS = {"feature": np.uint16, "threshold": np.float32, "leaf": np.float32}
 
 
 def write_model(model: Model, file: IO[bytes]) -> None:
-    ensembles = {name: getattr(model, name) for name in ENSEMBLES}
+    ensembles = cast(Mapping[str, Ensemble], model.predictors)  # the one kind that this format holds
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -58,13 +59,13 @@ def _read(arrays: np.lib.npyio.NpzFile) -> Model:
         raise ClutterError(
             f"the model has format version {header['version']} and this release reads {VERSION}; upgrade it"
         )
-    ensembles = {name: _read_ensemble(arrays, name, **header["ensembles"][name]) for name in ENSEMBLES}
+    ensembles = {name: _read_ensemble(arrays, name, **header["ensembles"][name]) for name in OUTPUTS}
     weights = np.array(
         [[header[key][name] for name in WEIGHT_NAMES] for key in ("weights", "piecewise_weights")], float
     )
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise ClutterError("damaged: its CRF weights are not all finite and non-negative")
-    return Model(**ensembles, weights=weights[0], piecewise_weights=weights[1], origin=header["origin"])
+    return Model(ensembles, weights=weights[0], piecewise_weights=weights[1], origin=header["origin"])
 
 
 def _read_ensemble(arrays: np.lib.npyio.NpzFile, name: str, features: list[str], logistic: bool) -> Ensemble:

@@ -1,1 +1,1 @@
-"""From pixels to superpixels, planes and their descriptors."""
+"""From pixels to superpixels, planar faces and the room."""

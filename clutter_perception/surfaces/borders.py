@@ -61,10 +61,11 @@ def _crossings(labels: np.ndarray, sums: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def trace_borders(labels: np.ndarray, nearness: np.ndarray, lab: np.ndarray,
-                  sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+def trace_borders(
+    labels: np.ndarray, inverse_depth: np.ndarray, lab: np.ndarray, sums: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """(E, 2) touching regions and their (E, BORDER_SUMS) sums. Also fills in the regions' OPEN_BORDER."""
-    flat, near, colour = labels.ravel(), nearness.ravel(), lab.reshape(3, -1)
+    flat, near, colour = labels.ravel(), inverse_depth.ravel(), lab.reshape(3, -1)
     room = _MOST_NEIGHBOURS * len(sums) + 1
     pairs, borders = np.empty((room, 2), np.int64), np.zeros((room, BORDER_SUMS))
     latest, earlier, count = np.full(len(sums), -1), np.empty(room, np.int64), 0
@@ -96,8 +97,9 @@ def trace_borders(labels: np.ndarray, nearness: np.ndarray, lab: np.ndarray,
 
 
 @kernel
-def merge_borders(pairs: np.ndarray, borders: np.ndarray, labels: np.ndarray,
-                  regions: int) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+def merge_borders(
+    pairs: np.ndarray, borders: np.ndarray, labels: np.ndarray, regions: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The borders that remain once each region has joined the one that `labels` names."""
     merged, sums = np.empty_like(pairs), np.zeros_like(borders)
     latest, earlier, count = np.full(regions, -1), np.empty(len(pairs), np.int64), 0

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from ..compiled import kernel
-from ..geometry.boxes import dot
-from ..geometry.planes import depth_noise
+from ..geometry.box_kernels import dot
+from ..geometry.noise import depth_noise
 from .borders import BORDER_SUMS, GAP, LENGTH
-from .free_space import EMPTY, SURFACE, sight
+from .free_space import EMPTY, SURFACE, visibility
 from .graph import members_of
 from .grid import FX, Grid
 from .regions import Regions
@@ -26,7 +26,7 @@ def bridged(patches: Regions, face: np.ndarray, faces: Regions, grid: Grid) -> R
     large = np.argsort(-faces.cells, kind="stable")[
         : min(np.count_nonzero(faces.cells >= _SMALLEST_CELLS), _MOST_FACES)
     ]
-    pairs, gaps = _find(patches.centre, face, faces, large, grid.nearness, grid.lens)
+    pairs, gaps = _find(patches.centre, face, faces, large, grid.inverse_depth, grid.lens)
     borders = np.zeros((len(pairs), BORDER_SUMS))
     borders[:, LENGTH], borders[:, GAP] = _BORDER_CELLS, _BORDER_CELLS * gaps
     return patches._replace(pairs=np.vstack([patches.pairs, pairs]), borders=np.vstack([patches.borders, borders]))
@@ -42,8 +42,9 @@ def _nearest(centre: np.ndarray, among: np.ndarray, point: np.ndarray) -> tuple[
 
 
 @kernel
-def _find(centre: np.ndarray, face: np.ndarray, faces: Regions, large: np.ndarray, nearness: np.ndarray,
-          lens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+def _find(
+    centre: np.ndarray, face: np.ndarray, faces: Regions, large: np.ndarray, inverse_depth: np.ndarray, lens: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The nearest patches of coplanar faces with no empty space between them, and their distance in cells."""
     nodes, starts = members_of(face, len(faces.cells))
     rank, touching = np.full(len(faces.cells), len(large)), np.zeros((len(large) + 1, len(large) + 1), np.bool_)
@@ -69,7 +70,7 @@ def _find(centre: np.ndarray, face: np.ndarray, faces: Regions, large: np.ndarra
                 t = (probe + 0.5) / _PROBES
                 x, y, z = centre[p, 0], centre[p, 1], centre[p, 2]
                 x, y, z = x + t * (centre[q, 0] - x), y + t * (centre[q, 1] - y), z + t * (centre[q, 2] - z)
-                state = sight(nearness, lens, x, y, z, tolerance)
+                state = visibility(inverse_depth, lens, x, y, z, tolerance)
                 empty, covered = empty + (state == EMPTY), covered + (state > SURFACE)
             gaps[count], pairs[count, 0], pairs[count, 1] = distance * lens[FX] / centre[q, 2], min(p, q), max(p, q)
             count += empty == 0 and covered > 0 and gaps[count] < _LONGEST_CELLS

@@ -31,12 +31,12 @@ def _bin(value: float, limits: tuple[float, float, float]) -> int:
 
 
 @kernel
-def _embed(nearness: np.ndarray, lab: np.ndarray, normals: np.ndarray) -> np.ndarray:
+def _embed(inverse_depth: np.ndarray, lab: np.ndarray, normals: np.ndarray) -> np.ndarray:
     """(6, h * w) bin of each cue at each cell. Loops over the flat image vectorise."""
-    w, cells = uint64(nearness.shape[1]), uint64(nearness.size)
-    near, colour, normal = nearness.ravel(), lab.reshape(3, -1), normals.reshape(3, -1)
+    w, cells = uint64(inverse_depth.shape[1]), uint64(inverse_depth.size)
+    near, colour, normal = inverse_depth.ravel(), lab.reshape(3, -1), normals.reshape(3, -1)
     light, one, reach = colour[0], uint64(1), uint64(_SIMILARITY_CELLS)
-    bins = np.zeros((_CUE_COUNT, nearness.size), np.uint8)
+    bins = np.zeros((_CUE_COUNT, inverse_depth.size), np.uint8)
     first = reach * w
     inner = cells - first - first
     for k in range(inner):
@@ -69,11 +69,12 @@ def _embed(nearness: np.ndarray, lab: np.ndarray, normals: np.ndarray) -> np.nda
 
 
 @kernel
-def describe(labels: np.ndarray, count: int, nearness: np.ndarray, lens: np.ndarray, lab: np.ndarray,
-             normals: np.ndarray) -> np.ndarray:  # fmt: skip
+def describe(
+    labels: np.ndarray, count: int, inverse_depth: np.ndarray, lens: np.ndarray, lab: np.ndarray, normals: np.ndarray
+) -> np.ndarray:
     """(count, SUMS) sums, which add up when regions merge."""
     h, w = labels.shape
-    bins = _embed(nearness, lab, normals)
+    bins = _embed(inverse_depth, lab, normals)
     sums, histograms = np.zeros((count, SUMS)), np.zeros((count, _CUE_COUNT * _BINS), np.int32)
     per_column, per_row, cx, cy = 1 / lens[FX], 1 / lens[FY], lens[CX], lens[CY]
     for v in range(h):
@@ -81,10 +82,20 @@ def describe(labels: np.ndarray, count: int, nearness: np.ndarray, lens: np.ndar
             if labels[v, u] < 0:
                 continue
             label = uint32(labels[v, u])
-            z = 1.0 / nearness[v, u]
+            z = 1.0 / inverse_depth[v, u]
             x, y = (u - cx) * per_column * z, (v - cy) * per_row * z
-            for column, value in ((COUNT, 1.0), (X, x), (Y, y), (Z, z), (XX, x * x), (XY, x * y), (XZ, x * z),
-                                  (YY, y * y), (YZ, y * z), (ZZ, z * z)):  # fmt: skip
+            for column, value in (
+                (COUNT, 1.0),
+                (X, x),
+                (Y, y),
+                (Z, z),
+                (XX, x * x),
+                (XY, x * y),
+                (XZ, x * z),
+                (YY, y * y),
+                (YZ, y * z),
+                (ZZ, z * z),
+            ):
                 sums[label, column] += value
             squared = float32(0)
             for c in range(3):

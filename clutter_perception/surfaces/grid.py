@@ -20,24 +20,39 @@ _SAME_SURFACE = 0.02  # pixels whose depths differ by a larger share are not ble
 
 class Grid(NamedTuple):
     lens: np.ndarray  # fx, fy, cx, cy in cells
-    nearness: np.ndarray  # (h, w) float32 inverse depth, 0 for no reading: planes and sensor noise are linear in it
-    columns: np.ndarray  # (h, w) float32: where each cell lies in the input
+    inverse_depth: np.ndarray  # (h, w) float32, 0 for no reading: planes and sensor noise are linear in it
+
+
+class Layout(NamedTuple):
+    """Where the cells lie in the input image."""
+
+    lens: np.ndarray
+    columns: np.ndarray  # (h, w) float32
     rows: np.ndarray
+    taps: Sequence[np.ndarray]  # the same in fixed point, on which OpenCV 4 and 5 agree
 
 
-def resample(rgb: np.ndarray, metres: np.ndarray, camera: Camera, near: float, far: float) -> tuple[Grid, np.ndarray]:
-    """The grid, and its (3, h, w) float32 Lab colour."""
-    lens, columns, rows, taps = _layout(camera, *metres.shape)
-    colour = cv2.cvtColor(cv2.remap(rgb, taps[0], taps[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE),
-                          cv2.COLOR_RGB2Lab)  # fmt: skip
-    nearness = _sample_nearness(metres, columns, rows, float32(near), float32(far))
-    return Grid(lens, nearness, columns, rows), np.array(cv2.split(colour), np.float32)
+def sample_depth(metres: np.ndarray, camera: Camera, cells: int = CELLS) -> Grid:
+    """`metres` is float32, with 0 for no reading. Any number of cells covers the same field of view."""
+    lens, columns, rows, _ = layout(camera, metres.shape, cells)
+    return Grid(lens, _sample_inverse_depth(metres, columns, rows))
+
+
+def sample_colour(rgb: np.ndarray, camera: Camera, cells: int = CELLS) -> np.ndarray:
+    """(h, w, 3) uint8."""
+    taps = layout(camera, rgb.shape[:2], cells).taps
+    return np.asarray(cv2.remap(rgb, taps[0], taps[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+
+
+def lab_planes(rgb: np.ndarray) -> np.ndarray:
+    """(3, h, w) float32 Lab colour."""
+    return np.array(cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab)), np.float32)
 
 
 @lru_cache(maxsize=8)
-def _layout(camera: Camera, height: int, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, Sequence[np.ndarray]]:
-    """The grid's lens, the input column and row of each cell, and those in fixed point: OpenCV 4 and 5 then agree."""
-    pixels_per_cell = math.sqrt(height * width / CELLS)
+def layout(camera: Camera, shape: tuple[int, ...], cells: int = CELLS) -> Layout:
+    height, width = shape
+    pixels_per_cell = math.sqrt(height * width / cells)
     h, w = (int(np.clip(round(side / pixels_per_cell), *_SIDE_CELLS)) for side in (height, width))
     if camera.distortion:
         rays = np.nan_to_num(camera.rays((height, width))).clip(-_WIDEST_RAY, _WIDEST_RAY)
@@ -50,15 +65,19 @@ def _layout(camera: Camera, height: int, width: int) -> tuple[np.ndarray, np.nda
     v, u = np.indices((h, w)).reshape(2, -1)
     pixels = camera.project(np.c_[(u - lens[CX]) / lens[FX], (v - lens[CY]) / lens[FY], np.ones(h * w)])
     columns, rows = np.ascontiguousarray(pixels.T.reshape(2, h, w), np.float32)
-    return lens, columns, rows, cv2.convertMaps(columns, rows, cv2.CV_16SC2)
+    return Layout(lens, columns, rows, cv2.convertMaps(columns, rows, cv2.CV_16SC2))
 
 
 @kernel
-def _sample_nearness(metres: np.ndarray, columns: np.ndarray, rows: np.ndarray, near: float, far: float) -> np.ndarray:
+def _sample_inverse_depth(metres: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Bilinear over those of four pixels that lie on one surface, which also closes one-pixel gaps."""
     height, width = metres.shape
     h, w = columns.shape
-    nearness, depths, weights = np.empty((h, w), np.float32), np.empty((4, w), np.float32), np.empty((4, w), np.float32)
+    inverse_depth, depths, weights = (
+        np.empty((h, w), np.float32),
+        np.empty((4, w), np.float32),
+        np.empty((4, w), np.float32),
+    )
     pixels, corner = metres.ravel(), np.empty(w, np.uint32)
     right, below = uint32(width > 1), uint32(width * (height > 1))
     zero, one, least = float32(0), float32(1), float32(1e-3)
@@ -79,11 +98,11 @@ def _sample_nearness(metres: np.ndarray, columns: np.ndarray, rows: np.ndarray, 
             anchor, heaviest, total, weight = zero, zero, zero, zero
             for i in range(4):
                 z, share = depths[i, u], weights[i, u]
-                better = (share > heaviest) & (z > zero) & (z >= near) & (z <= far)
+                better = (share > heaviest) & (z > zero)
                 anchor, heaviest = z if better else anchor, share if better else heaviest
             for i in range(4):
                 z, share = depths[i, u], weights[i, u]
                 share *= float32(abs(z - anchor) <= float32(_SAME_SURFACE) * anchor)
                 total, weight = total + share * z, weight + share
-            nearness[v, u] = weight / total if anchor > zero else zero
-    return nearness
+            inverse_depth[v, u] = weight / total if anchor > zero else zero
+    return inverse_depth

@@ -43,10 +43,10 @@ def _slope(values: np.ndarray, step: int) -> np.ndarray:
 
 
 @kernel
-def estimate_normals(nearness: np.ndarray, lens: np.ndarray) -> np.ndarray:
+def estimate_normals(inverse_depth: np.ndarray, lens: np.ndarray) -> np.ndarray:
     """(3, h, w) float32 unit normals that face the camera."""
-    h, w = nearness.shape
-    smooth = _smooth(_smooth(nearness.ravel(), int64(1)), w)
+    h, w = inverse_depth.shape
+    smooth = _smooth(_smooth(inverse_depth.ravel(), int64(1)), w)
     along, down = _slope(smooth, int64(1)), _slope(smooth, w)
     normals = np.empty((3, h, w), np.float32)
     fx, fy, cx, cy = float32(lens[FX]), float32(lens[FY]), float32(lens[CX]), float32(lens[CY])

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from ..compiled import kernel
-from ..geometry.planes import COUNT, MOMENTS, X, Y, Z, depth_noise, refine_normal
+from ..geometry.noise import depth_noise
+from ..geometry.planes import COUNT, MOMENTS, X, Y, Z, refine_normal
 from .graph import members_of
 from .regions import Regions
 
@@ -15,8 +16,9 @@ _INLIER_NOISE_LEVELS, _INLIER_SHARE_OF_DEPTH = 1.5, 0.003
 
 
 @kernel
-def _consensus(planes: np.ndarray, sums: np.ndarray, seed: int, inlier: np.ndarray, moments: np.ndarray,
-               normal: np.ndarray) -> float:  # fmt: skip
+def _consensus(
+    planes: np.ndarray, sums: np.ndarray, seed: int, inlier: np.ndarray, moments: np.ndarray, normal: np.ndarray
+) -> float:
     """Start from one patch's plane and refit it to its inliers. Marks those and returns their cells.
 
     A row of `planes` is a patch's centre, normal and tolerance.

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import kernel
-from ..geometry.boxes import dot
-from ..geometry.planes import COUNT, X, depth_noise, normalise, refine_normal
+from ..geometry.box_kernels import dot
+from ..geometry.noise import depth_noise
+from ..geometry.planes import COUNT, X, normalise, refine_normal
 from .borders import BEHIND, IN_FRONT, LENGTH, merge_borders
 from .descriptors import LAB, NORMAL
 from .graph import pool

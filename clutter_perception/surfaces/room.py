@@ -6,11 +6,11 @@ import numpy as np
 
 from ..features import Table
 from ..geometry.axes import room_axes, up_candidates
-from ..model.trees import Ensemble
 from .regions import Regions
 from .segmentation import Surfaces
 from .supports import find_supports
 
+LEVEL_COSINE = 0.9  # a surface whose normal is this near to up counts as level
 _MOST_FACES = 64  # the largest faces decide the room
 _STRAY_SHARE = 0.004  # of the cells may lie below the floor
 
@@ -28,14 +28,10 @@ def largest_faces(faces: Regions) -> np.ndarray:
 
 
 def directions_of_up(faces: Regions) -> tuple[np.ndarray, Table]:
+    """(N, 3) directions that may be up, and their features."""
     large = largest_faces(faces)
     weight = faces.cells[large] / faces.cells[large].sum()
     return up_candidates(faces.normal[large], faces.centre[large], weight, faces.colour[large, 0])
-
-
-def estimate_up(faces: Regions, trees: Ensemble) -> np.ndarray:
-    candidates, table = directions_of_up(faces)
-    return np.asarray(candidates[trees(table)[0].argmax()])
 
 
 def find_room(surfaces: Surfaces, up: np.ndarray) -> Room:

@@ -32,6 +32,7 @@ class Points(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Surfaces:
     grid: Grid
+    lightness: float  # of the whole image, from 0 to 255
     labels: np.ndarray  # (h, w) int16 patch of each cell, -1 without a reading
     patches: Regions
     points: Points
@@ -41,10 +42,10 @@ class Surfaces:
 
 
 def find_surfaces(grid: Grid, lab: np.ndarray) -> Surfaces:
-    normals = estimate_normals(grid.nearness, grid.lens)
-    labels, count = superpixels(grid.nearness, lab, normals)
-    sums = describe(labels, count, grid.nearness, grid.lens, lab, normals)
-    small = summarise(sums, *trace_borders(labels, grid.nearness, lab, sums))
+    normals = estimate_normals(grid.inverse_depth, grid.lens)
+    labels, count = superpixels(grid.inverse_depth, lab, normals)
+    sums = describe(labels, count, grid.inverse_depth, grid.lens, lab, normals)
+    small = summarise(sums, *trace_borders(labels, grid.inverse_depth, lab, sums))
 
     column, row = ((small.centre[:, :2] / small.centre[:, 2:] * grid.lens[:2] + grid.lens[2:]) // _TILE_CELLS).T
     tile = (row * labels.shape[1] + column)[small.pairs]
@@ -55,22 +56,25 @@ def find_surfaces(grid: Grid, lab: np.ndarray) -> Surfaces:
 
     surface, count = dbscan(patches.cells, patches.pairs, alike(patches, *_SURFACE_TOLERANCE), _CORE_CELLS)
     face, count = find_faces(patches, surface, count)
-    points = Points(*_sample_points(labels, len(face), grid.nearness, grid.lens, normals, lab))
+    points = Points(*_sample_points(labels, len(face), grid.inverse_depth, grid.lens, normals, lab))
     faces = merge(patches, face, count)
-    return Surfaces(grid, labels, bridged(patches, face, faces, grid), points, face, faces, surface)
+    return Surfaces(
+        grid, float(lab[0].mean()), labels, bridged(patches, face, faces, grid), points, face, faces, surface
+    )
 
 
 @kernel
-def _sample_points(labels: np.ndarray, count: int, nearness: np.ndarray, lens: np.ndarray, normals: np.ndarray,
-                   lab: np.ndarray) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+def _sample_points(
+    labels: np.ndarray, count: int, inverse_depth: np.ndarray, lens: np.ndarray, normals: np.ndarray, lab: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Leaves out cells that float between two surfaces, as they would stretch a box."""
     h, w = labels.shape
     kept, n, starts = np.empty((h * w // 4 + w, 2), np.uint32), 0, np.zeros(count + 1, np.int64)
     for v in range(1, h - 1, 2):
         for u in range(1 + v // 2 % 2, w - 1, 2):
-            near = nearness[v, u]
-            floating = is_jump(near, nearness[v, u - 1]) & is_jump(near, nearness[v, u + 1])
-            floating |= is_jump(near, nearness[v - 1, u]) & is_jump(near, nearness[v + 1, u])
+            near = inverse_depth[v, u]
+            floating = is_jump(near, inverse_depth[v, u - 1]) & is_jump(near, inverse_depth[v, u + 1])
+            floating |= is_jump(near, inverse_depth[v - 1, u]) & is_jump(near, inverse_depth[v + 1, u])
             if near > 0 and not floating:
                 kept[n, 0], kept[n, 1] = v, u
                 starts[labels[v, u] + 1] += 1
@@ -80,7 +84,7 @@ def _sample_points(labels: np.ndarray, count: int, nearness: np.ndarray, lens: n
     values, filled = np.empty((n, 9), np.float32), starts.copy()
     for i in range(n):
         v, u = kept[i, 0], kept[i, 1]
-        at, z = uint32(filled[labels[v, u]]), 1 / nearness[v, u]
+        at, z = uint32(filled[labels[v, u]]), 1 / inverse_depth[v, u]
         filled[labels[v, u]] += 1
         values[at, 0], values[at, 1], values[at, 2] = (u - lens[CX]) / lens[FX] * z, (v - lens[CY]) / lens[FY] * z, z
         for c in range(3):

@@ -8,12 +8,12 @@ from .graph import root
 STEP_CELLS = 6
 _ROUNDS = 3
 # The differences that each count as one unit of distance.
-_LIGHTNESS, _CHROMA, _NORMAL, _NEARNESS_SHARE, _POSITION_CELLS = 28.0, 10.0, 0.3, 0.025, 5.0
+_LIGHTNESS, _CHROMA, _NORMAL, _DEPTH_SHARE, _POSITION_CELLS = 28.0, 10.0, 0.3, 0.025, 5.0
 _CHANNELS = 9  # L, a, b, the normal's three, depth, column, row
 _SMALLEST_CELLS = 6
 _MOST_SUPERPIXELS = 2400  # bounds all later work on frames of noise
 _JUMP_PER_M, _JUMP_SHARE = float32(0.004), float32(0.03)
-_NEARNESS_OFFSET_PER_M = 0.1  # makes far steps count for less, as they are noisier
+_DEPTH_OFFSET_PER_M = 0.1  # makes far steps count for less, as they are noisier
 
 
 @kernel
@@ -22,35 +22,35 @@ def is_jump(a: float, b: float) -> bool:
     return abs(a - b) > _JUMP_PER_M + _JUMP_SHARE * max(a, b)
 
 
-def superpixels(nearness: np.ndarray, lab: np.ndarray, normals: np.ndarray) -> tuple[np.ndarray, int]:
+def superpixels(inverse_depth: np.ndarray, lab: np.ndarray, normals: np.ndarray) -> tuple[np.ndarray, int]:
     """(h, w) int32 superpixel of each cell, -1 without a reading, and how many there are."""
-    channels = np.empty((_CHANNELS - 2, *nearness.shape), np.float32)
+    channels = np.empty((_CHANNELS - 2, *inverse_depth.shape), np.float32)
     np.multiply(lab, np.array([1 / _LIGHTNESS, 1 / _CHROMA, 1 / _CHROMA], np.float32)[:, None, None], out=channels[:3])
     np.multiply(normals, float32(1 / _NORMAL), out=channels[3:6])
-    np.multiply(np.log(nearness + float32(_NEARNESS_OFFSET_PER_M)), float32(1 / _NEARNESS_SHARE), out=channels[6])
-    return _connect(_cluster(channels, nearness), nearness)
+    np.multiply(np.log(inverse_depth + float32(_DEPTH_OFFSET_PER_M)), float32(1 / _DEPTH_SHARE), out=channels[6])
+    return _connect(_cluster(channels, inverse_depth), inverse_depth)
 
 
 @kernel
-def _cluster(channels: np.ndarray, nearness: np.ndarray) -> np.ndarray:
-    h, w = nearness.shape
+def _cluster(channels: np.ndarray, inverse_depth: np.ndarray) -> np.ndarray:
+    h, w = inverse_depth.shape
     down, across = (h + STEP_CELLS - 1) // STEP_CELLS, (w + STEP_CELLS - 1) // STEP_CELLS
     labels = np.empty((h, w), np.int32)
     for v in range(h):
         for u in range(w):
             labels[v, u] = v // STEP_CELLS * across + u // STEP_CELLS
     for _ in range(_ROUNDS):
-        _assign(channels, _centres(channels, nearness, labels, down * across), across, labels)
+        _assign(channels, _centres(channels, inverse_depth, labels, down * across), across, labels)
     return labels
 
 
 @kernel
-def _centres(channels: np.ndarray, nearness: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
+def _centres(channels: np.ndarray, inverse_depth: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
     """The mean of every fourth cell: enough to place a centre."""
     sums = np.zeros((count, _CHANNELS + 1), np.float32)
     for v in range(0, labels.shape[0], 2):
         for u in range(v // 2 % 2, labels.shape[1], 2):
-            if nearness[v, u] > 0:
+            if inverse_depth[v, u] > 0:
                 label, row, column = uint32(labels[v, u]), uint32(v), uint32(u)
                 for c in range(_CHANNELS - 2):
                     sums[label, c] += channels[c, row, column]
@@ -94,7 +94,7 @@ def _assign(channels: np.ndarray, centres: np.ndarray, across: int, labels: np.n
 
 
 @kernel
-def _pieces(clusters: np.ndarray, nearness: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _pieces(clusters: np.ndarray, inverse_depth: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Connected components by runs: each cell's run, each run's piece, and each piece's size."""
     h, w = clusters.shape
     runs, parent, size = np.empty((h, w), np.int32), np.empty(h * w + 1, np.int64), np.zeros(h * w + 1, np.int32)
@@ -102,11 +102,11 @@ def _pieces(clusters: np.ndarray, nearness: np.ndarray) -> tuple[np.ndarray, np.
     for v in range(h):
         run, linked = 0, 0
         for u in range(w):
-            near, cluster = nearness[v, u], clusters[v, u]
+            near, cluster = inverse_depth[v, u], clusters[v, u]
             if near == 0:
                 runs[v, u] = run = 0
                 continue
-            if run == 0 or clusters[v, u - 1] != cluster or is_jump(near, nearness[v, u - 1]):
+            if run == 0 or clusters[v, u - 1] != cluster or is_jump(near, inverse_depth[v, u - 1]):
                 run, linked = count, 0
                 parent[run] = run
                 count += 1
@@ -114,7 +114,7 @@ def _pieces(clusters: np.ndarray, nearness: np.ndarray) -> tuple[np.ndarray, np.
             size[run] += 1
             if v > 0:
                 above = runs[v - 1, u]
-                if (above != linked) & (clusters[v - 1, u] == cluster) and not is_jump(near, nearness[v - 1, u]):
+                if (above != linked) & (clusters[v - 1, u] == cluster) and not is_jump(near, inverse_depth[v - 1, u]):
                     a, b = root(parent, int64(above)), root(parent, run)
                     parent[max(a, b)], linked = min(a, b), above
     for run in range(1, count):
@@ -126,10 +126,10 @@ def _pieces(clusters: np.ndarray, nearness: np.ndarray) -> tuple[np.ndarray, np.
 
 
 @kernel
-def _connect(clusters: np.ndarray, nearness: np.ndarray) -> tuple[np.ndarray, int]:
+def _connect(clusters: np.ndarray, inverse_depth: np.ndarray) -> tuple[np.ndarray, int]:
     """Large pieces become superpixels. Cells of small ones join a neighbour on their surface, or else each other."""
     h, w = clusters.shape
-    runs, piece, size = _pieces(clusters, nearness)
+    runs, piece, size = _pieces(clusters, inverse_depth)
     number, smallest, count = np.empty(len(piece), np.int32), _SMALLEST_CELLS // 2, _MOST_SUPERPIXELS + 1
     while count > _MOST_SUPERPIXELS:
         smallest, count = 2 * smallest, 0
@@ -144,7 +144,7 @@ def _connect(clusters: np.ndarray, nearness: np.ndarray) -> tuple[np.ndarray, in
             labels[v, u] = number[uint32(runs[v, u])]
             loose[waiting] = v * w + u
             waiting += (labels[v, u] < 0) & (runs[v, u] > 0)
-    flat, near = labels.ravel(), nearness.ravel()
+    flat, near = labels.ravel(), inverse_depth.ravel()
     for sweep in range(3):
         for i in range(waiting):
             cell = loose[waiting - 1 - i if sweep == 1 else i]

@@ -5,14 +5,15 @@ import math
 import numpy as np
 
 from ..compiled import kernel
-from ..geometry.boxes import CENTER, HALF, dot
-from ..geometry.planes import covariance_along, depth_noise
+from ..geometry.box_kernels import Box, dot
+from ..geometry.noise import depth_noise
+from ..geometry.planes import covariance_along
 from .regions import Regions
 
 # A support is a row: its normal, these columns, and then its outline's bounds along four directions.
 OFFSET, CELLS, FACE, _BOUNDS = 3, 4, 5, 6
 _DIRECTIONS = 4
-_LEVEL_COSINE = 0.94
+_SUPPORT_COSINE = 0.94  # of the most that a face may slope and still bear things
 _SMALLEST_CELLS = 40
 _REACH_SIGMAS = 2.0  # a uniform patch ends 1.73 standard deviations from its centre
 _CLEAR_SHARE = 0.5  # of half a box's height
@@ -28,7 +29,7 @@ def find_supports(
     found, row_of, count = np.full((len(large), _BOUNDS + 2 * _DIRECTIONS), -np.inf), np.full(len(faces.cells), -1), 0
     for index in large:
         normal, row = faces.normal[index], found[count]
-        if dot(normal, axes[2]) > _LEVEL_COSINE and faces.cells[index] >= _SMALLEST_CELLS:
+        if dot(normal, axes[2]) > _SUPPORT_COSINE and faces.cells[index] >= _SMALLEST_CELLS:
             row[0], row[1], row[2] = normal[0], normal[1], normal[2]
             row[OFFSET], row[CELLS], row[FACE] = dot(normal, faces.centre[index]), faces.cells[index], index
             row_of[index], count = count, count + 1
@@ -63,6 +64,6 @@ def support_below(supports: np.ndarray, axes: np.ndarray, point: np.ndarray, cle
 
 
 @kernel
-def support_of(supports: np.ndarray, axes: np.ndarray, box: np.ndarray) -> tuple[int, float]:
+def support_of(supports: np.ndarray, axes: np.ndarray, box: Box) -> tuple[int, float]:
     """`support_below` a box's centre, and clear of the box's own top."""
-    return support_below(supports, axes, box[CENTER], max(_CLEAR_SHARE * box[HALF, 2], 2 * depth_noise(box[CENTER, 2])))
+    return support_below(supports, axes, box.center, max(_CLEAR_SHARE * box.half[2], 2 * depth_noise(box.center[2])))

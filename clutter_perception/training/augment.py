@@ -1,7 +1,7 @@
 """Variants of a real frame, as other sensors would have seen it."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,14 +15,22 @@ _MIRROR = np.array([-1.0, 1.0, 1.0])
 _LEAST_CROP, _MOST_WIDENING = 0.75, 1.9  # of each side
 
 
-def vary(frame: Frame, rng: np.random.Generator, mirror: bool, degrade: bool, crop: bool, widen: bool) -> Frame:
-    if mirror and not frame.camera.distortion:
+@dataclass(frozen=True)
+class Variant:
+    mirror: bool = False
+    degrade: bool = False  # gives the depth a sensor's holes, shadows and noise
+    crop: bool = False
+    widen: bool = False
+
+
+def vary(frame: Frame, variant: Variant, rng: np.random.Generator) -> Frame:
+    if variant.mirror and not frame.camera.distortion:
         frame = _mirrored(frame)
-    if crop:
+    if variant.crop:
         frame = _cropped(frame, rng)
-    if widen and not frame.camera.distortion and frame.depth.size * _MOST_WIDENING**2 < MAX_PIXELS:
+    if variant.widen and not frame.camera.distortion and frame.depth.size * _MOST_WIDENING**2 < MAX_PIXELS:
         frame = _widened(frame, rng)
-    if degrade:
+    if variant.degrade:
         millimetres = np.round(to_metres(frame.depth) / METRES_PER_MM).clip(0, 2**16 - 1).astype(np.uint16)
         frame = replace(frame, depth=degrade_depth(millimetres, frame.camera, rng))
     return frame

@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 
 from ..frame import CLUTTER, OBJECT, STRUCTURE, UNLABELLED, Frame
-from ..geometry.boxes import CENTER, HALF
+from ..geometry.boxes import Boxes
 from ..geometry.camera import Camera
-from ..geometry.cuboid import MARGIN_M, MARGIN_PER_DEPTH
-from ..geometry.overlap import iou_matrix
+from ..geometry.cuboid import to_boxes
+from ..geometry.noise import margin
 from ..hypotheses.groups import Groups
 from ..surfaces.borders import TOUCHING_JUMP_SHARE, jump_share
 from ..surfaces.graph import components, pool
+from ..surfaces.grid import layout
 from ..surfaces.segmentation import Surfaces
 
 _LOOSE_MARGINS = 2.5  # furniture pokes out of its annotated box by up to this many noise margins
@@ -27,7 +28,7 @@ _UPRIGHT_COSINE = 0.98
 class Labels:
     kinds: np.ndarray  # (P, 4) each patch's cells by region code
     instances: np.ndarray  # (P, I) each patch's cells by object
-    boxes: np.ndarray  # (B, 5, 3) the annotated objects; box b is instance b, and further instances have none
+    boxes: Boxes  # the annotated objects; box b is instance b, and further instances have none
     exact: bool  # the instances were annotated, not guessed from boxes and classes
     by_class: bool  # clutter was told from objects by its class, not by how well it is seen
     classes: np.ndarray  # (P,) each patch's class, or else its region code
@@ -43,13 +44,13 @@ class Labels:
         best, rows = iou.argmax(axis=1), np.arange(count)
         return best, iou[rows, best], shared[rows, best] / size
 
-    def best_iou(self, boxes: np.ndarray) -> np.ndarray:
-        return np.asarray(iou_matrix(boxes, self.boxes).max(axis=1, initial=0))
+    def best_iou(self, boxes: Boxes) -> np.ndarray:
+        return np.asarray(boxes.iou(self.boxes).max(axis=1, initial=0))
 
-    def judged(self, boxes: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    def judged(self, boxes: Boxes, centres: np.ndarray) -> np.ndarray:
         """Which boxes hold mostly structure or annotated objects, so that a miss is known to be one."""
         known = self.kinds[:, STRUCTURE] + self.instances[:, : len(self.boxes)].sum(axis=1)
-        held = _margins_outside(boxes, centres) < 1
+        held = boxes.holds(centres)
         return np.asarray(
             held @ (known + self.exact * self.kinds[:, CLUTTER]) >= _JUDGED_SHARE * (held @ self.kinds.sum(axis=1))
         )
@@ -57,18 +58,18 @@ class Labels:
 
 def label(frame: Frame, surfaces: Surfaces) -> Labels:
     grid, measured = surfaces.grid, surfaces.labels >= 0
+    cells = layout(frame.camera, frame.depth.shape)
     patch, count = surfaces.labels[measured].astype(np.int64), len(surfaces.face)
 
     def at_cells(image: np.ndarray) -> np.ndarray:
-        sampled = cv2.remap(image.astype(np.float32), grid.columns, grid.rows, cv2.INTER_NEAREST)
+        sampled = cv2.remap(image.astype(np.float32), cells.columns, cells.rows, cv2.INTER_NEAREST)
         return np.asarray(sampled[measured], np.int64)
 
     def tally(values: np.ndarray, size: int) -> np.ndarray:
         return np.bincount(patch * size + values, minlength=count * size).reshape(count, size).astype(np.float32)
 
-    points = Camera(*grid.lens).back_project(1 / np.where(measured, grid.nearness, 1))[measured]
-    boxes, slabs = (np.array([c.box for c in frame.cuboids or [] if c.kind == kind]).reshape(-1, 5, 3)
-                    for kind in ("object", "structure"))  # fmt: skip
+    points = Camera(*grid.lens).back_project(1 / np.where(measured, grid.inverse_depth, 1))[measured]
+    boxes, slabs = (to_boxes([c for c in frame.cuboids or [] if c.kind == kind]) for kind in ("object", "structure"))
     outside = _margins_outside(boxes, points)
     drawn = None if frame.instances is None else at_cells(frame.instances)
     if frame.regions is None:
@@ -92,10 +93,9 @@ def label(frame: Frame, surfaces: Surfaces) -> Labels:
     return Labels(kinds, instances, boxes, drawn is not None, frame.classes is not None, patch_class, _up(frame, boxes))
 
 
-def _margins_outside(boxes: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _margins_outside(boxes: Boxes, points: np.ndarray) -> np.ndarray:
     """(B, N) how many noise margins each point lies outside each box."""
-    beyond = [(np.abs(box[:3] @ (points - box[CENTER]).T) - box[HALF, :, None]).max(axis=0) for box in boxes]
-    return np.array(beyond).reshape(len(boxes), len(points)) / (MARGIN_M + MARGIN_PER_DEPTH * points[:, 2])
+    return np.asarray(boxes.outside(points) / margin(points[:, 2]))
 
 
 def _implied_regions(is_object: np.ndarray, outside_slabs: np.ndarray, large: np.ndarray, by_box: bool) -> np.ndarray:
@@ -107,14 +107,14 @@ def _implied_regions(is_object: np.ndarray, outside_slabs: np.ndarray, large: np
     return np.where(is_object & ~shared, OBJECT, rest)
 
 
-def _boxed_instances(boxes: np.ndarray, outside: np.ndarray, regions: np.ndarray, classes: np.ndarray) -> np.ndarray:
+def _boxed_instances(boxes: Boxes, outside: np.ndarray, regions: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """1 + each cell's box. A box takes only its main class, so that a table leaves the chairs under it alone."""
     instance = np.zeros(len(regions), np.int64)
     inside = (outside < 1) & (regions == OBJECT)
-    say, nearest = 1 / np.maximum(inside.sum(axis=0), 1) ** 3, np.full(len(regions), _LOOSE_MARGINS)
-    for index in np.argsort(-boxes[:, HALF].prod(axis=1)):
+    weight, nearest = 1 / np.maximum(inside.sum(axis=0), 1) ** 3, np.full(len(regions), _LOOSE_MARGINS)
+    for index in np.argsort(-boxes.volume):
         if inside[index].any():
-            main = np.bincount(classes[inside[index]], say[inside[index]]).argmax()
+            main = np.bincount(classes[inside[index]], weight[inside[index]]).argmax()
             distance = outside[index].clip(min=0)
             taken = (distance <= nearest) & (classes == main)
             instance[taken], nearest[taken] = index + 1, distance[taken]
@@ -138,11 +138,11 @@ def _class_blobs(surfaces: Surfaces, classes: np.ndarray) -> np.ndarray:
     return components(len(classes), pairs, touching & (classes[pairs[:, 0]] == classes[pairs[:, 1]]))[0]
 
 
-def _up(frame: Frame, boxes: np.ndarray) -> np.ndarray | None:
+def _up(frame: Frame, boxes: Boxes) -> np.ndarray | None:
     if frame.up is not None:
         return np.array(frame.up)
     if not len(boxes):
         return None
-    up = np.median(boxes[:, 2], axis=0)
-    agreed = np.mean(boxes[:, 2] @ up > _UPRIGHT_COSINE) > 0.5
+    up = np.median(boxes.axes[:, 2], axis=0)
+    agreed = np.mean(boxes.axes[:, 2] @ up > _UPRIGHT_COSINE) > 0.5
     return up / np.linalg.norm(up) if agreed and up[1] < 0 else None

@@ -1,121 +1,89 @@
-"""The frames of a training run, real and rendered, reduced to their surfaces and labels."""
+"""A training frame part of the way through the detector. Its analysis waits on disk between stages."""
 
 import pickle
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
 
-from ..config import DepthConfig
+from ..analysis import Analysis, Images, Stage
+from ..config import Config
 from ..errors import ClutterError
-from ..features import Table
+from ..features import compact
 from ..frame import Frame, check_images, to_metres
-from ..hypotheses.groups import Groups
-from ..hypotheses.objects import Hypotheses
-from ..io.dataset import Dataset
 from ..io.files import blaming
-from ..surfaces.grid import resample
-from ..surfaces.room import Room
-from ..surfaces.segmentation import Surfaces, find_surfaces
-from .augment import vary
+from ..model.model import Model
+from ..stages import FeaturelessError
 from .labels import Labels, label
-from .recipe import Recipe
-from .rendering import render_scene
+from .sources import TrainingFrame
 
-Sources = Sequence[tuple[Dataset, Sequence[str]]]
-
-PARTS = 2  # each stage learns from the outputs of earlier trees that saw only the other part
-_RUN_FRAMES = 12  # neighbouring names are often one room, so they stay in one part
-_LEAST_CELLS = 500
-_FIRST_SCENE = 1_000_000  # lower seeds are left for tests and evaluation
-_FIRST_WIDENED = 6  # by default, only frames with outlines have so many variants
-_DEGRADED_SHARE = 0.3  # of the frames that have only regions
+_LEAST_SHARE = 0.01  # of the pixels must have a reading
 
 
-@dataclass(eq=False)
+class _StoredAnalysis(Analysis):
+    """Reads each field when it is first used."""
+
+    def __init__(self, sample: "Sample") -> None:
+        self._sample = sample
+        self._stored: dict[str, Any] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):  # `copy` asks for these before there is a sample
+            raise AttributeError(name)
+        if name == "images":
+            return _images(self._sample.frame.load(), self.config)
+        if name not in self._stored:  # the file was written by this run, in its private folder
+            self._stored[name] = pickle.loads(self._sample.path.with_suffix(f".{name}").read_bytes())
+        return self._stored[name]
+
+
+@dataclass(frozen=True, eq=False)
 class Sample:
-    """One frame on its way through the detector. Each stage of training fills in the next fields."""
-
-    shelf: Path  # holds its surfaces, and beside them its patches, which would fill the memory
+    frame: TrainingFrame
     labels: Labels
-    part: int
-    seed: int
-    rendered: bool
-    room: Room = field(init=False)
-    guess: Table = field(default_factory=dict)  # each patch's kind, at first sight
-    same: np.ndarray = field(init=False)
-    groups: Groups = field(init=False)
-    group_table: Table = field(init=False)
-    objects: Hypotheses = field(init=False)
+    path: Path  # with a field's name for a suffix, the file of that field
 
-    @property
-    def surfaces(self) -> Surfaces:
-        return cast(Surfaces, _unshelve(self.shelf))
+    @contextmanager
+    def analysis(self) -> Iterator[Analysis]:
+        """The fields that are set within this are stored."""
+        analysis = _StoredAnalysis(self)
+        yield analysis
+        self.store(analysis)
 
-    @property
-    def patches(self) -> Table:
-        return cast(Table, _unshelve(self.shelf.with_suffix(".patches"))) | self.guess
-
-    def shelve_patches(self, patches: Table) -> None:
-        _shelve(self.shelf.with_suffix(".patches"), patches)
+    def store(self, analysis: Analysis) -> None:
+        for name, value in vars(analysis).items():
+            if name != "images" and not name.startswith("_"):
+                with blaming(self.path.parent):
+                    stored = pickle.dumps(compact(value) if isinstance(value, dict) else value)
+                    self.path.with_suffix(f".{name}").write_bytes(stored)
 
 
-def _shelve(path: Path, thing: object) -> None:
-    with blaming(path.parent):
-        path.write_bytes(pickle.dumps(thing))
-
-
-@lru_cache(maxsize=16)
-def _unshelve(path: Path) -> object:
-    return pickle.loads(path.read_bytes())  # written by this run, in its private folder
-
-
-def sample_jobs(sources: Sources, recipe: Recipe, rendered: int, scratch: Path) -> list[Callable[[], list[Sample]]]:
-    jobs: list[Callable[[], list[Sample]]] = []
-    for dataset, names in sources:
-        run = max(min(_RUN_FRAMES, len(names) // (2 * PARTS)), 1)
-        for index, name in enumerate(names):
-            jobs.append(partial(_real, scratch, dataset, name, index // run % PARTS, recipe, len(jobs)))
-    first = _FIRST_SCENE * (1 + recipe.seed)
-    return jobs + [partial(_rendered, scratch, first + index) for index in range(rendered)]
-
-
-def _real(scratch: Path, dataset: Dataset, name: str, part: int, recipe: Recipe, index: int) -> list[Sample]:
-    frame, rng = dataset.load(name), np.random.default_rng([recipe.seed, index])
-    if frame.cuboids is None and frame.instances is None:
-        if frame.regions is None:
-            return []
-        variants = [vary(frame, rng, mirror=False, degrade=rng.random() < _DEGRADED_SHARE, crop=False, widen=False)]
-    else:
-        count = recipe.variants * (1 if frame.instances is None else 3)  # exact outlines are rare, and teach most
-        variants = [
-            vary(frame, rng, mirror=n % 2 == 1, degrade=n >= 2, crop=n >= 3, widen=n >= _FIRST_WIDENED)
-            for n in range(count)
-        ]
+def start_sample(
+    source: TrainingFrame, stages: Sequence[Stage], model: Model, config: Config, folder: Path
+) -> Sample | None:
+    """Run the first `stages`, which find the surfaces, and label those. None for a frame with too little depth."""
+    frame = source.load()
+    metres = to_metres(frame.depth)
+    if np.count_nonzero((metres >= config.depth.min) & (metres <= config.depth.max)) < _LEAST_SHARE * frame.depth.size:
+        return None
+    analysis = Analysis(_images(frame, config), config)
     try:
-        return [sample for variant in variants for sample in _reduce(scratch, variant, part, rng, rendered=False)]
+        for stage in stages:
+            stage.run(analysis, model)
+    except FeaturelessError:
+        return None
+    sample = Sample(source, label(frame, analysis.surfaces), folder / uuid4().hex)
+    sample.store(analysis)
+    return sample
+
+
+def _images(frame: Frame, config: Config) -> Images:
+    try:
+        check_images(frame.rgb, frame.depth)
+        return Images.of(frame.rgb, frame.depth, frame.camera, config.depth)
     except ClutterError as error:
-        raise ClutterError(f"{dataset.folder}, frame {name}: {error}") from None
-
-
-def _rendered(scratch: Path, seed: int) -> list[Sample]:
-    return _reduce(scratch, render_scene(seed), seed % PARTS, np.random.default_rng(seed), rendered=True)
-
-
-def _reduce(scratch: Path, frame: Frame, part: int, rng: np.random.Generator, rendered: bool) -> list[Sample]:
-    check_images(frame.rgb, frame.depth)
-    depth = DepthConfig()
-    grid, lab = resample(frame.rgb, to_metres(frame.depth), frame.camera, depth.min, depth.max)
-    if np.count_nonzero(grid.nearness) < _LEAST_CELLS:
-        return []
-    surfaces = find_surfaces(grid, lab)
-    labels = label(frame, surfaces)
-    nothing = np.empty((0, 0), np.float32)  # drops the images that only labelling and the last fit read
-    surfaces = replace(surfaces, labels=nothing, grid=grid._replace(columns=nothing, rows=nothing))
-    shelf = scratch / uuid4().hex
-    _shelve(shelf, surfaces)
-    return [Sample(shelf, labels, part, int(rng.integers(2**31)), rendered)]
+        raise ClutterError(f"frame {frame.name}: {error}") from None

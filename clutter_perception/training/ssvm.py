@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from ..config import CrfConfig
-from ..crf.inference import Solver
+from ..crf.inference import solve
 from ..crf.problem import Labelling, Problem
 from ..model.model import WEIGHT_NAMES
 
@@ -37,7 +37,7 @@ class Example:
 
     def loss(self, labelling: Labelling) -> float:
         """Up to a constant."""
-        return float(self.cuboid_loss @ labelling.active + self.region_loss @ labelling.ordered)
+        return float(self.cuboid_loss @ labelling.active + self.region_loss @ labelling.explained)
 
 
 def piecewise_weights(examples: Sequence[Example]) -> np.ndarray:
@@ -45,13 +45,13 @@ def piecewise_weights(examples: Sequence[Example]) -> np.ndarray:
 
     The two cuboid unaries form one piece. A pairwise term sees the true labels of the others, on top of the unaries.
     """
-    solver, weights = Solver(), np.zeros(len(WEIGHT_NAMES))
+    weights = np.zeros(len(WEIGHT_NAMES))
     rows = []
     for example in examples:
-        truth = _complete(solver, example, _least_loss(solver, example), np.ones_like(weights))
+        truth = _complete(example, _least_loss(example), np.ones_like(weights))
         blocked = example.problem.conflict[truth.active].any(axis=0)  # off whatever its costs are
         telling = np.concatenate([(example.cuboid_loss != 0) & ~blocked, example.region_loss != 0])
-        signs = np.where(np.concatenate([truth.active, truth.ordered]), 1.0, -1.0)
+        signs = np.where(np.concatenate([truth.active, truth.explained]), 1.0, -1.0)
         rows.append((signs[:, None] * _label_costs(example.problem, truth))[telling])
     regrets = np.concatenate(rows)  # what each true label costs more than its opposite
 
@@ -65,23 +65,26 @@ def piecewise_weights(examples: Sequence[Example]) -> np.ndarray:
     return weights
 
 
-def learn_weights(examples: Sequence[Example], start: np.ndarray, c: float = 10.0,
-                  progress: Callable[[float], object] | None = None) -> np.ndarray:  # fmt: skip
+def learn_weights(
+    examples: Sequence[Example], start: np.ndarray, c: float = 10.0, progress: Callable[[float], object] | None = None
+) -> np.ndarray:
     """(7,) non-negative weights that minimise `|weights - start|^2 / 2 + c * mean slack`, with margin rescaling.
 
     `progress` is told the fraction done after each pass.
     """
-    solver, weights = Solver(), np.array(start, float)
-    targets = [_least_loss(solver, example) for example in examples]
+    weights = np.array(start, float)
+    targets = [_least_loss(example) for example in examples]
     working_set = []  # per pass, (examples, 8): a labelling's terms and loss. They outlive a change of the truth.
     for imputation in range(IMPUTATIONS):
-        truths = np.array([
-            _describe(example, _complete(solver, example, target, weights))
-            for example, target in zip(examples, targets, strict=True)
-        ])  # fmt: skip
+        truths = np.array(
+            [
+                _describe(example, _complete(example, target, weights))
+                for example, target in zip(examples, targets, strict=True)
+            ]
+        )
         working_set.append(truths)
         for index in range(PASSES):
-            working_set.append(np.array([_describe(e, _most_violating(solver, e, weights)) for e in examples]))
+            working_set.append(np.array([_describe(e, _most_violating(e, weights)) for e in examples]))
             previous, weights = weights, _solve_quadratic_program(np.array(working_set) - truths, start, c)
             converged = np.linalg.norm(weights - previous) <= TOLERANCE * np.linalg.norm(weights)
             if progress is not None:
@@ -95,25 +98,25 @@ def _describe(example: Example, labelling: Labelling) -> np.ndarray:
     return np.append(example.problem.terms(labelling), example.loss(labelling))
 
 
-def _least_loss(solver: Solver, example: Example) -> Labelling:
+def _least_loss(example: Example) -> Labelling:
     no_energy = np.zeros(len(WEIGHT_NAMES))
-    return solver.solve(example.problem, no_energy, TRUTH_SEARCH, example.cuboid_loss, example.region_loss)[0]
+    return solve(example.problem, no_energy, TRUTH_SEARCH, example.cuboid_loss, example.region_loss)[0]
 
 
-def _complete(solver: Solver, example: Example, target: Labelling, weights: np.ndarray) -> Labelling:
+def _complete(example: Example, target: Labelling, weights: np.ndarray) -> Labelling:
     """The labelling of least energy that agrees with the target on every annotated label."""
     problem = example.problem
     terms = [getattr(problem, name) for name in WEIGHT_NAMES]
     pin = 1 + sum(weight * np.abs(term).sum() for weight, term in zip(weights, terms, strict=True))  # outweighs all
     cuboid_pins = np.where(target.active, -pin, pin) * (example.cuboid_loss != 0)
-    region_pins = np.where(target.ordered, -pin, pin) * (example.region_loss != 0)
-    completed = solver.solve(problem, weights, TRUTH_SEARCH, cuboid_pins, region_pins)[0]
+    region_pins = np.where(target.explained, -pin, pin) * (example.region_loss != 0)
+    completed = solve(problem, weights, TRUTH_SEARCH, cuboid_pins, region_pins)[0]
     return min(completed, target, key=example.loss)  # a search that met its limit may have missed a pin
 
 
-def _most_violating(solver: Solver, example: Example, weights: np.ndarray) -> Labelling:
+def _most_violating(example: Example, weights: np.ndarray) -> Labelling:
     """Line 5 of the algorithm: the least energy minus loss."""
-    return solver.solve(example.problem, weights, VIOLATION_SEARCH, -example.cuboid_loss, -example.region_loss)[0]
+    return solve(example.problem, weights, VIOLATION_SEARCH, -example.cuboid_loss, -example.region_loss)[0]
 
 
 def _solve_quadratic_program(excess: np.ndarray, start: np.ndarray, c: float) -> np.ndarray:
@@ -152,7 +155,7 @@ def _solve_quadratic_program(excess: np.ndarray, start: np.ndarray, c: float) ->
 
 def _label_costs(problem: Problem, labelling: Labelling) -> np.ndarray:
     """(K + J, 7) what each label adds to each term when on, beside the labelling's other labels."""
-    c, m = labelling.active.astype(float), labelling.ordered.astype(float)
+    c, m = labelling.active.astype(float), labelling.explained.astype(float)
     disagreement = problem.smoothness[:, None] * (1 - 2 * m[problem.neighbours[:, ::-1]])
     cuboids = {
         "cuboid": problem.cuboid,

@@ -1,95 +1,143 @@
-"""Fits one ensemble after another, each on the outputs of earlier trees that did not see the frame."""
+"""Takes all samples through the detector's stages, and fits each predictor when its turn comes.
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from typing import TypeVar
+A predictor learns from the outputs of earlier ones that did not see the frame, since those are what it will be given.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib import Parallel, delayed, parallel_config
 from tqdm import tqdm
 
-from ..config import Config
+from ..analysis import Analysis, Prediction, Stage
 from ..errors import ClutterError
 from ..features import stacked
 from ..model.model import Model
 from ..model.trees import Ensemble
-from .lessons import Lesson, Rows
+from . import weights
+from .curriculum import Task, task_of
+from .losses import crf_example
+from .recipe import Recipe
 from .samples import Sample
+from .targets import Case
 from .trees import Arrays, Learner, adapt, fit, join
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-WHOLE = -1  # the part that no sample is in: its trees have seen them all
+WHOLE = -1  # the part that no sample is in: its predictors have seen them all
 _LEAST_ROWS = 20
+_SVM_FRAMES, _SVM_RENDERED_EVERY = 900, 4
 
 
-def mapped(function: Callable[[Item], Result], items: Sequence[Item], description: str) -> Iterator[Result]:
+def mapped(function: Callable[[Item], Result], items: Sequence[Item], description: str) -> list[Result]:
     """In order, on all cores, with a progress bar."""
-    pool = ThreadPoolExecutor(cpu_count())
-    try:
-        yield from tqdm(pool.map(function, items), description, len(items), unit="frame", disable=None)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    results = Parallel(-1, backend="threading", return_as="generator")(map(delayed(function), items))
+    return list(tqdm(results, description, len(items), unit="frame", disable=None))
+
+
+class _Drawn(NamedTuple):
+    names: Sequence[str]
+    rows: np.ndarray  # (N, F)
+    targets: np.ndarray  # (O, N)
+    parts: np.ndarray  # (N,)
 
 
 @dataclass
 class Stack:
     samples: list[Sample]
-    config: Config
-    seed: int
-    base: Model | None
-    trees: dict[int, dict[str, Ensemble]] = field(default_factory=dict)  # by the part that they have not seen
+    recipe: Recipe
+    base: Model | None  # is adapted, not replaced
+    models: dict[int, Model]  # as far as they are learned, by the part that they have not seen
+    pending: list[Stage] = field(default_factory=list)  # stages that the samples have yet to run
 
-    def learn(self, name: str, lesson: Lesson, learner: Learner, most_rows: int,
-              features: Sequence[str] | None = None) -> None:  # fmt: skip
-        base = getattr(self.base, name, None)
-        names, rows, targets, parts = self._draw(name, lesson, most_rows, base.names if base else features)
-        if len(rows) < _LEAST_ROWS:
-            if base is None:
-                raise ClutterError(f"too few annotations to learn the {name} trees: add frames, or rendered scenes")
-            for trees in self.trees.values():
-                trees[name] = base
-            return
-        # A part that holds nearly all rows cannot be left out.
-        seen = {part: (parts != part) | (np.count_nonzero(parts != part) < _LEAST_ROWS) for part in self.trees}
-        jobs = [(part, output) for part in self.trees for output in range(len(targets))]
-        with parallel_config(backend="loky", inner_max_num_threads=1):
-            fitted = Parallel(-1, return_as="generator")(
-                delayed(_fit_output)(learner, base, output, rows, targets[output], seen[part], self.seed)
-                for part, output in jobs
-            )
-            outputs = list(tqdm(fitted, f"Fitting {name}", len(jobs), unit="fit", disable=None))
-        for index, trees in enumerate(self.trees.values()):
-            own = outputs[index * len(targets) : (index + 1) * len(targets)]
-            trees[name] = join(names, own, base.logistic if base else learner.loss == "log_loss")
+    def learn(self, stage: Stage) -> None:
+        """Learn whatever the stage needs. The samples run it when they are next visited."""
+        if isinstance(stage, Prediction):
+            self._learn_predictor(stage, task_of(stage.name, self.recipe))
+        elif stage.name == "inference":
+            self._learn_weights()
+        self.pending.append(stage)
 
-    def _draw(
-        self, name: str, lesson: Lesson, most_rows: int, features: Sequence[str] | None
-    ) -> tuple[tuple[str, ...], np.ndarray, np.ndarray, np.ndarray]:
-        """Feature names, and (N, F) rows, (O, N) targets and (N,) parts drawn by their worth."""
-        allowance = most_rows / len(self.samples)
+    def _visit(self, look: Callable[[Sample, Analysis], Result], description: str) -> list[Result]:
+        def catch_up(sample: Sample) -> Result:
+            with sample.analysis() as analysis:
+                for stage in self.pending:
+                    stage.run(analysis, self.models[sample.frame.part])
+                    if isinstance(stage, Prediction) and (correct := task_of(stage.name, self.recipe).correct):
+                        correct(analysis, sample.labels)
+                return look(sample, analysis)
 
-        def draw(sample: Sample) -> tuple[Sequence[str], np.ndarray, np.ndarray, np.ndarray] | None:
-            taught: Rows | None = lesson(sample, self.trees[sample.part], self.config)
+        results = mapped(catch_up, self.samples, description)
+        self.pending = []
+        return results
+
+    def _learn_predictor(self, stage: Prediction, task: Task) -> None:
+        base = cast(Ensemble, self.base.predictors[stage.name]) if self.base else None
+        drawn = self._draw(stage, replace(task, features=base.names) if base else task)
+        if drawn is not None and len(drawn.rows) >= _LEAST_ROWS:
+            fitted = self._fit(stage.name, drawn, task.learner, base)
+        elif base is not None:
+            fitted = [base] * len(self.models)
+        else:
+            raise ClutterError(f"too few annotations to learn the {stage.name} trees: add frames, or rendered scenes")
+        for (part, model), trees in zip(self.models.items(), fitted, strict=True):
+            self.models[part] = replace(model, predictors={**model.predictors, stage.name: trees})
+
+    def _draw(self, stage: Prediction, task: Task) -> _Drawn | None:
+        """Rows from all samples, drawn by their worth."""
+        allowance = task.most_rows / len(self.samples)
+
+        def draw(sample: Sample, analysis: Analysis) -> _Drawn | None:
+            taught = task.target(Case(sample, analysis, stage.describe(analysis), self.models[sample.frame.part]))
             if taught is None:
                 return None
             chance = taught.worth * min(allowance / max(taught.worth.sum(), 1e-9), 1)
-            drawn = np.random.default_rng([sample.seed, *name.encode()]).random(len(chance)) < chance
-            names = features or tuple(taught.table)
+            drawn = np.random.default_rng([sample.frame.seed, *stage.name.encode()]).random(len(chance)) < chance
+            names = task.features or tuple(taught.table)
             rows = stacked(taught.table, names).T[drawn]
-            return names, rows, taught.targets[:, drawn].astype(np.float32), np.full(len(rows), sample.part)
+            return _Drawn(
+                names, rows, taught.targets[:, drawn].astype(np.float32), np.full(len(rows), sample.frame.part)
+            )
 
-        drawn = [rows for rows in mapped(draw, self.samples, f"Describing {name}") if rows]
-        if not drawn:
-            return (), np.empty((0, 0)), np.empty((0, 0)), np.empty(0)
-        names, rows, targets, parts = zip(*drawn, strict=True)
-        return tuple(names[0]), np.concatenate(rows), np.hstack(targets), np.concatenate(parts)
+        if not (each := [drawn for drawn in self._visit(draw, f"Describing {stage.name}") if drawn]):
+            return None
+        names, rows, targets, parts = zip(*each, strict=True)
+        return _Drawn(names[0], np.concatenate(rows), np.hstack(targets), np.concatenate(parts))
+
+    def _fit(self, name: str, drawn: _Drawn, learner: Learner, base: Ensemble | None) -> list[Ensemble]:
+        """One ensemble for each of the models."""
+        count = len(drawn.targets)
+        jobs = [(part, output) for part in self.models for output in range(count)]
+        with parallel_config(backend="loky", inner_max_num_threads=1):
+            fitted = Parallel(-1, return_as="generator")(
+                delayed(_fit_output)(learner, base, drawn, part, output, self.recipe.seed) for part, output in jobs
+            )
+            outputs = list(tqdm(fitted, f"Fitting {name}", len(jobs), unit="fit", disable=None))
+        logistic = base.logistic if base else learner.loss == "log_loss"
+        return [join(tuple(drawn.names), outputs[at : at + count], logistic) for at in range(0, len(jobs), count)]
+
+    def _learn_weights(self) -> None:
+        told = [s for s in self.samples if len(s.labels.boxes) or s.labels.exact] or self.samples
+        told = [s for s in told if not s.frame.rendered or s.frame.seed % _SVM_RENDERED_EVERY == 0] or told
+        chosen = {told[index] for index in np.random.default_rng(self.recipe.seed).permutation(len(told))[:_SVM_FRAMES]}
+        examples = self._visit(
+            lambda sample, analysis: crf_example(analysis, sample.labels) if sample in chosen else None, "Building CRFs"
+        )
+        learned, start = weights.learn(
+            [example for example in examples if example], self.base.weights if self.base else None
+        )
+        self.models = {
+            part: replace(model, weights=learned, piecewise_weights=start) for part, model in self.models.items()
+        }
 
 
-def _fit_output(learner: Learner, base: Ensemble | None, output: int, rows: np.ndarray, target: np.ndarray,
-                seen: np.ndarray, seed: int) -> Arrays:  # fmt: skip
-    if base is None:
-        return fit(learner, rows[seen], target[seen], seed + output)
-    return adapt(base, output, rows[seen], target[seen], seed + output)
+def _fit_output(learner: Learner, base: Ensemble | None, drawn: _Drawn, part: int, output: int, seed: int) -> Arrays:
+    seen = drawn.parts != part
+    seen |= np.count_nonzero(seen) < _LEAST_ROWS  # a part that holds nearly all rows cannot be left out
+    rows, target = drawn.rows[seen], drawn.targets[output, seen]
+    return (
+        fit(learner, rows, target, seed + output) if base is None else adapt(base, output, rows, target, seed + output)
+    )

@@ -35,17 +35,36 @@ def fit(learner: Learner, rows: np.ndarray, target: np.ndarray, seed: int) -> Ar
     if np.ptp(target) == 0:
         constant = (2 * target[0] - 1) * _SURE_LOG_ODDS if learner.loss == "log_loss" else target[0]
         return _export([], learner, constant)
-    shared = {"max_depth": learner.depth, "max_features": learner.feature_share, "random_state": seed,
-              "min_samples_leaf": min(learner.leaf_rows, max(len(rows) // 50, 1))}  # fmt: skip
+    shared = {
+        "max_depth": learner.depth,
+        "max_features": learner.feature_share,
+        "random_state": seed,
+        "min_samples_leaf": min(learner.leaf_rows, max(len(rows) // 50, 1)),
+    }
     if learner.loss == "forest":
         forest = RandomForestRegressor(learner.trees, max_samples=min(len(rows), _FOREST_ROWS), **shared)
         trees = [estimator.tree_ for estimator in forest.fit(rows, target).estimators_]
-        nodes = [(t.children_left < 0, t.children_left, t.children_right, t.feature, t.threshold,
-                  t.value.ravel() / len(trees)) for t in trees]  # fmt: skip
+        nodes = [
+            (
+                t.children_left < 0,
+                t.children_left,
+                t.children_right,
+                t.feature,
+                t.threshold,
+                t.value.ravel() / len(trees),
+            )
+            for t in trees
+        ]
         return _export(nodes, learner, 0.0)
     kind = HistGradientBoostingClassifier if learner.loss == "log_loss" else HistGradientBoostingRegressor
-    booster = kind(loss=learner.loss, learning_rate=learner.rate, max_iter=learner.trees, max_leaf_nodes=None,
-                   **_BOOSTING, **shared)  # fmt: skip
+    booster = kind(
+        loss=learner.loss,
+        learning_rate=learner.rate,
+        max_iter=learner.trees,
+        max_leaf_nodes=None,
+        **_BOOSTING,
+        **shared,
+    )
     return _export_boosted(booster.fit(rows, target), learner)
 
 
@@ -58,9 +77,13 @@ def adapt(base: Ensemble, output: int, rows: np.ndarray, target: np.ndarray, see
         predicted = expit(sums) if base.logistic else sums
         curvature = _LOGISTIC_CURVATURE if base.logistic else 1.0
         booster = HistGradientBoostingRegressor(
-            learning_rate=_ADAPTING_RATE, max_iter=learner.trees, max_depth=learner.depth,
-            max_features=learner.feature_share, random_state=seed + step, **_BOOSTING,
-        ).fit(rows, (target - predicted) / curvature)  # fmt: skip
+            learning_rate=_ADAPTING_RATE,
+            max_iter=learner.trees,
+            max_depth=learner.depth,
+            max_features=learner.feature_share,
+            random_state=seed + step,
+            **_BOOSTING,
+        ).fit(rows, (target - predicted) / curvature)
         feature, threshold, leaf = map(np.concatenate, zip(arrays, _export_boosted(booster, learner), strict=True))
         arrays = feature, threshold, leaf
     return arrays

@@ -6,7 +6,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ..config import CrfConfig
-from ..crf.inference import Solver
+from ..crf.inference import solve
 from .ssvm import Example, learn_weights, piecewise_weights
 
 _POWERS = (0.1, 0.3, 0.6, 1.6, 3.0)
@@ -18,10 +18,9 @@ _SEARCH = CrfConfig(gap=0.01, node_limit=5, time_limit=3600.0)
 
 def learn(examples: Sequence[Example], start: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """The SVM's weights, and where it started: at `start`, or else at the piecewise weights."""
-    solver = Solver()
 
     def loss(weights: np.ndarray) -> float:
-        return sum(example.loss(solver.solve(example.problem, weights, _SEARCH)[0]) for example in examples)
+        return sum(example.loss(solve(example.problem, weights, _SEARCH)[0]) for example in examples)
 
     if start is None:
         # Terms fitted apart count the same evidence several times. As in Shotton et al., a power for each undoes that.

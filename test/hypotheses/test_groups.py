@@ -1,6 +1,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from clutter_perception.geometry.boxes import Boxes
 from clutter_perception.hypotheses.completion import complete, offsets_to
 from clutter_perception.hypotheses.groups import Groups, shortlist
 from clutter_perception.hypotheses.hierarchy import stable_nodes
@@ -32,6 +33,6 @@ def test_a_lesser_object_is_shortlisted_before_a_third_copy_of_a_good_one():
 def test_the_offsets_that_training_asks_for_complete_a_box_to_its_target():
     rng = np.random.default_rng(1)
     axes = Rotation.from_rotvec(rng.normal(size=(40, 3))).as_matrix()
-    seen, target = (np.hstack([axes, rng.normal(size=(40, 1, 3)), rng.uniform(0.1, 1, (40, 1, 3))]) for _ in range(2))
+    seen, target = (Boxes.of(axes, rng.normal(size=(40, 3)), rng.uniform(0.1, 1, (40, 3))) for _ in range(2))
     described = {"scale": rng.uniform(0.1, 2, 40), "support_gap": rng.normal(size=40), "tilt": rng.choice([0, 0.3], 40)}
-    assert np.allclose(complete(seen, offsets_to(seen, target, described), described), target)
+    assert np.allclose(complete(seen, offsets_to(seen, target, described), described).corners, target.corners)

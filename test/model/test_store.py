@@ -7,7 +7,7 @@ import pytest
 
 from clutter_perception import ClutterError, Detector
 from clutter_perception.io.model_files import save_model
-from clutter_perception.model.model import ENSEMBLES
+from clutter_perception.model.model import OUTPUTS
 from clutter_perception.model.store import BUNDLED, VERSION, load_model
 
 
@@ -26,8 +26,8 @@ def test_a_saved_model_opens_whole(tmp_path):
     save_model(model, tmp_path / "mödel")
     again = load_model(tmp_path / "mödel")
     assert again.origin == model.origin and np.array_equal(again.weights, model.weights)
-    for name in ENSEMBLES:
-        first, second = getattr(model, name), getattr(again, name)
+    for name in OUTPUTS:
+        first, second = model.predictors[name], again.predictors[name]
         assert (first.names, first.logistic) == (second.names, second.logistic)
         assert all(
             np.array_equal(getattr(first, part), getattr(second, part)) for part in ("feature", "threshold", "leaf")
@@ -53,7 +53,7 @@ def test_foreign_newer_and_missing_files_are_refused_with_the_reason(tmp_path):
         tmp_path / "other.npz": "not a clutter_perception model",
         tmp_path / "absent.npz": "No such file",
         rewritten(tmp_path / "newer.npz", {"version": VERSION + 1}): f"format version {VERSION + 1}",
-        rewritten(tmp_path / "wild.npz", **{"up.feature": load_model().up.feature + 999}): "malformed",
+        rewritten(tmp_path / "wild.npz", **{"up.feature": load_model().predictors["up"].feature + 999}): "malformed",
     }
     for path, reason in reasons.items():
         with pytest.raises(ClutterError, match=reason):
@@ -74,5 +74,6 @@ def test_loading_runs_no_code(tmp_path):
 
 def test_a_model_with_other_feature_names_is_refused():
     model = load_model()
+    merit = replace(model.predictors["merit"], names=("shininess", *model.predictors["merit"].names[1:]))
     with pytest.raises(ClutterError, match="shininess"):
-        Detector(replace(model, merit=replace(model.merit, names=("shininess", *model.merit.names[1:]))))
+        Detector(replace(model, predictors={**model.predictors, "merit": merit}))

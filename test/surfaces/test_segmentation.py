@@ -5,7 +5,7 @@ from sklearn.cluster import DBSCAN
 from clutter_perception import Camera
 from clutter_perception.frame import to_metres
 from clutter_perception.surfaces.graph import dbscan
-from clutter_perception.surfaces.grid import resample
+from clutter_perception.surfaces.grid import lab_planes, sample_colour, sample_depth
 from clutter_perception.surfaces.normals import estimate_normals
 from clutter_perception.surfaces.segmentation import find_surfaces
 from clutter_perception.training.rendering import render_scene
@@ -18,9 +18,10 @@ def test_a_plane_has_its_normal_everywhere_and_is_one_face(distortion):
         normal = np.append(rng.uniform(-0.6, 0.6, 2), -1)
         normal /= np.linalg.norm(normal)
         metres = np.float32(-1 / (camera.back_project(np.ones((480, 640))) @ normal))
-        grid, lab = resample(np.full((480, 640, 3), 90, np.uint8), metres, camera, 0.1, 50)
+        grid, lab = sample_depth(metres, camera), np.full((3, 192, 256), 90, np.float32)
         assert (
-            np.median(np.tensordot(normal, estimate_normals(grid.nearness, grid.lens), 1)[grid.nearness > 0]) > 0.9999
+            np.median(np.tensordot(normal, estimate_normals(grid.inverse_depth, grid.lens), 1)[grid.inverse_depth > 0])
+            > 0.9999
         )
         faces = find_surfaces(grid, lab).faces
         assert faces.cells.max() > 0.98 * faces.cells.sum()
@@ -30,9 +31,11 @@ def test_a_plane_has_its_normal_everywhere_and_is_one_face(distortion):
 @pytest.mark.parametrize("seed", range(6))
 def test_patches_partition_the_cells_with_a_reading(seed):
     frame = render_scene(seed)
-    surfaces = find_surfaces(*resample(frame.rgb, to_metres(frame.depth), frame.camera, 0.1, 12))
+    surfaces = find_surfaces(
+        sample_depth(to_metres(frame.depth), frame.camera), lab_planes(sample_colour(frame.rgb, frame.camera))
+    )
     labels, pairs = surfaces.labels, surfaces.patches.pairs
-    assert np.array_equal(labels >= 0, surfaces.grid.nearness > 0)
+    assert np.array_equal(labels >= 0, surfaces.grid.inverse_depth > 0)
     assert np.array_equal(np.bincount(labels[labels >= 0]), surfaces.patches.cells)
     assert (pairs[:, 0] < pairs[:, 1]).all() and len(np.unique(pairs, axis=0)) == len(pairs)
     touching = np.sort(np.c_[labels[:, :-1].ravel(), labels[:, 1:].ravel()])

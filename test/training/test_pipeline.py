@@ -4,7 +4,6 @@ import numpy as np
 
 from clutter_perception import Detector
 from clutter_perception.evaluation.metrics import summarise, tally_frame
-from clutter_perception.model.model import ENSEMBLES
 from clutter_perception.training.pipeline import train
 from clutter_perception.training.recipe import Recipe
 from clutter_perception.training.rendering import render_scene
@@ -23,12 +22,12 @@ def overlap_f(model, recipe):
 def test_training_repeats_exactly_and_finds_boxes_in_unseen_scenes():
     first, second = train([], SMALL), train([], SMALL)
     assert np.array_equal(first.weights, second.weights)
-    assert all(np.array_equal(getattr(first, name).leaf, getattr(second, name).leaf) for name in ENSEMBLES)
+    assert all(np.array_equal(trees.leaf, second.predictors[name].leaf) for name, trees in first.predictors.items())
     assert overlap_f(first, SMALL) > 0.7
 
 
 def test_the_papers_recipe_uses_its_seven_features_and_forests():
     recipe = replace(SMALL, paper=True)
     model = train([], recipe)
-    assert len(model.merit.names) == 7 and not model.context.logistic
+    assert len(model.predictors["merit"].names) == 7 and not model.predictors["context"].logistic
     assert overlap_f(model, recipe) > 0.4

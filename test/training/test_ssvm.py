@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from clutter_perception.config import CrfConfig
-from clutter_perception.crf.inference import Solver
+from clutter_perception.crf.inference import solve
 from clutter_perception.crf.problem import Problem
 from clutter_perception.training.ssvm import Example, learn_weights, piecewise_weights
 
@@ -29,18 +29,17 @@ def made_up_problem(seed):
 
 def annotated(seeds):
     """Examples with a Hamming loss to what the known weights choose."""
-    solver, examples = Solver(), []
+    examples = []
     for problem in map(made_up_problem, seeds):
-        truth, _ = solver.solve(problem, KNOWN, EXACT)
-        examples.append(Example(problem, 1.0 - 2 * truth.active, 1.0 - 2 * truth.ordered))
+        truth, _ = solve(problem, KNOWN, EXACT)
+        examples.append(Example(problem, 1.0 - 2 * truth.active, 1.0 - 2 * truth.explained))
     return examples
 
 
 def share_right(examples, weights):
     """Of whole labellings."""
-    solver = Solver()
     least = [np.minimum(np.append(each.cuboid_loss, each.region_loss), 0).sum() for each in examples]
-    return np.mean(np.equal([each.loss(solver.solve(each.problem, weights, EXACT)[0]) for each in examples], least))
+    return np.mean(np.equal([each.loss(solve(each.problem, weights, EXACT)[0]) for each in examples], least))
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +80,6 @@ def test_a_misleading_term_gets_no_weight_and_an_absent_one_keeps_its_start(trai
 
 def test_an_annotation_that_breaks_the_constraints_is_met_as_nearly_as_it_can_be(training):
     everything = [Example(each.problem, -np.ones(CUBOIDS), -np.ones(REGIONS)) for each in training[:10]]
-    solver, weights = Solver(), learn_weights(everything, np.ones(7))
-    losses = [sum(e.loss(solver.solve(e.problem, w, EXACT)[0]) for e in everything) for w in (weights, np.ones(7))]
+    weights = learn_weights(everything, np.ones(7))
+    losses = [sum(e.loss(solve(e.problem, w, EXACT)[0]) for e in everything) for w in (weights, np.ones(7))]
     assert losses[0] < losses[1]

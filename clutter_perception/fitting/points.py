@@ -1,17 +1,27 @@
 """The full-resolution points of a chosen object."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ..compiled import kernel
-from ..geometry.boxes import CENTER, outside
-from ..geometry.planes import depth_noise
+from ..geometry.box_kernels import Box, outside
+from ..geometry.noise import depth_noise
 
 _MOST_POINTS = 2500
 _RIM_FACTOR = 1.3  # the cells around an object add about this many
 _SLACK_SHARE, _FLOATING_SHARE = 0.008, 0.012  # of the depth: outside the box, and from both neighbouring pixels
 _CLEAR_NOISES, _CLEAR_M = 1.5, 0.001  # above the support
+
+
+class Pixels(NamedTuple):
+    """The input's depth, and where the grid's cells lie in it."""
+
+    metres: np.ndarray  # (H, W)
+    rays: np.ndarray  # (2, H, W)
+    columns: np.ndarray  # (h, w)
+    rows: np.ndarray
 
 
 @kernel
@@ -30,10 +40,11 @@ def cell_windows(owner: np.ndarray, count: int) -> np.ndarray:
 
 
 @kernel
-def gather_points(k: int, window: np.ndarray, owner: np.ndarray, objects: int, columns: np.ndarray, rows: np.ndarray,
-                  metres: np.ndarray, rays: np.ndarray, seen: np.ndarray, box: np.ndarray,
-                  plane: np.ndarray) -> np.ndarray:  # fmt: skip
+def gather_points(
+    k: int, window: np.ndarray, owner: np.ndarray, objects: int, pixels: Pixels, seen: Box, box: Box, plane: np.ndarray
+) -> np.ndarray:
     """(3, N) points of the pixels in and just around an object's cells, clear of its support."""
+    metres, rays, columns, rows = pixels
     (h, w), (height, width) = owner.shape, metres.shape
     top, bottom, left, right = (
         max(window[0] - 1, 0),
@@ -43,8 +54,8 @@ def gather_points(k: int, window: np.ndarray, owner: np.ndarray, objects: int, c
     )
     pixels_per_cell = math.sqrt(height * width / (h * w))
     step = max(pixels_per_cell * math.sqrt(_RIM_FACTOR * window[4] / _MOST_POINTS), 1.0) / pixels_per_cell  # in cells
-    points, n, noise = np.empty((3, 2 * _MOST_POINTS), np.float32), 0, depth_noise(seen[CENTER, 2])
-    slack = 2 * noise + _SLACK_SHARE * seen[CENTER, 2]
+    points, n, noise = np.empty((3, 2 * _MOST_POINTS), np.float32), 0, depth_noise(seen.center[2])
+    slack = 2 * noise + _SLACK_SHARE * seen.center[2]
     for i in range(int((bottom - top) / step) + 1):
         for j in range(int((right - left) / step) + 1):
             y, x = top + i * step, left + j * step

@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import int64, kernel
-from ..geometry.boxes import dot, set_bounds
-from ..geometry.cuboid import MARGIN_M, MARGIN_PER_DEPTH
-from ..geometry.planes import COUNT, MOMENTS, X, Z, cross, depth_noise, normalise, refine_normal, turn
+from ..geometry.box_kernels import Box, dot, set_bounds
+from ..geometry.boxes import Boxes
+from ..geometry.noise import depth_noise, margin
+from ..geometry.planes import COUNT, MOMENTS, X, Z, cross, normalise, refine_normal, turn
 from ..surfaces.borders import BEHIND, IN_FRONT, LENGTH, TOUCHING_JUMP_SHARE
 from ..surfaces.regions import Regions
 from ..surfaces.segmentation import Points, Surfaces
 from ..surfaces.supports import OFFSET
-from .fitting import footprint
-from .groups import Groups, members
+from .enclosing import footprint
+from .groups import Groups, groups_by_label, members
 
 _MOST_SLABS = 24
 _LIKELY = 0.4  # the least probability of structure for a patch to join a slab
@@ -26,28 +27,30 @@ _SMOOTHEST_M, _ROUGHNESS_PER_M, _ROUGHEST_M = 0.008, 0.025, 0.2
 _SUPPORT_ROUGHNESS = 0.3  # a floor's or a table's, against a wall's
 _STRAY_ROUGHNESSES = 2.0  # a point farther from the plane does not stretch the slab
 _GIVE = 0.6  # of the noise margin is left to hold points, so that a table's face stays where the table is
-_PARALLEL_COSINE, _LEVEL_COSINE = math.cos(math.radians(15)), 0.8
+_PARALLEL_COSINE, _LYING_COSINE = math.cos(math.radians(15)), 0.8
 _YAW_STEPS, _SMALLER_OUTLINE = 18, 0.95
 
 
 class Slabs(NamedTuple):
     groups: Groups
-    boxes: np.ndarray  # (S, 5, 3); axis 2 is the plane's normal
+    boxes: Boxes  # axis 2 is the plane's normal
     score: np.ndarray  # (S,) mean probability that its patches are structure
 
 
 def propose_slabs(surfaces: Surfaces, axes: np.ndarray, structure: np.ndarray) -> Slabs:
     slab, planes = _gather(surfaces.patches, surfaces.faces, surfaces.face, axes, structure.astype(np.float64))
-    count, patches = len(planes), np.argsort(slab, kind="stable")[np.count_nonzero(slab < 0) :]
-    groups = Groups(patches, np.searchsorted(slab[patches], np.arange(count + 1)), np.zeros(count, np.int64))
+    count = len(planes)
+    groups, boxes = groups_by_label(slab, count), Boxes.zeros(count)
+    patches = groups.patches
     cells = surfaces.patches.cells[patches]
     score = np.bincount(slab[patches], cells * structure[patches], count) / np.bincount(slab[patches], cells, count)
-    return Slabs(groups, _bound(planes, groups, surfaces.patches.centre, surfaces.points, axes), score)
+    _bound(boxes.records, planes, groups, surfaces.patches.centre, surfaces.points, axes)
+    return Slabs(groups, boxes, score)
 
 
 @kernel
 def _roughness(plane: np.ndarray, up: np.ndarray, z: float) -> float:
-    share = _SUPPORT_ROUGHNESS if abs(dot(plane, up)) > _LEVEL_COSINE and plane[OFFSET] < 0 else 1.0
+    share = _SUPPORT_ROUGHNESS if abs(dot(plane, up)) > _LYING_COSINE and plane[OFFSET] < 0 else 1.0
     return min(_SMOOTHEST_M + share * _ROUGHNESS_PER_M * z * z, _ROUGHEST_M)
 
 
@@ -88,8 +91,9 @@ def _touching(faces: Regions, face: int) -> np.ndarray:
 
 
 @kernel
-def _gather(patches: Regions, faces: Regions, face: np.ndarray, axes: np.ndarray,
-            structure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+def _gather(
+    patches: Regions, faces: Regions, face: np.ndarray, axes: np.ndarray, structure: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Each patch's slab or -1, and the slabs' planes. The face with most structure left over seeds the next."""
     cells, centre, face_normal = patches.cells, patches.centre, faces.normal
     slab, planes = np.full(len(face), -1), np.zeros((_MOST_SLABS, 4))
@@ -104,26 +108,26 @@ def _gather(patches: Regions, faces: Regions, face: np.ndarray, axes: np.ndarray
         for c in range(3):
             plane[c] = face_normal[seed, c]
         _fit_plane(patches, face, seed, plane, axes)
-        level, touching = abs(dot(plane, axes[2])) > _LEVEL_COSINE, _touching(faces, seed)
+        level, touching = abs(dot(plane, axes[2])) > _LYING_COSINE, _touching(faces, seed)
         for p in range(len(face)):
             if slab[p] < 0 and structure[p] > _LIKELY:
                 near = abs(dot(plane, centre[p]) - plane[OFFSET]) < _roughness(plane, axes[2], centre[p, 2])
                 # A wall that the plane of a table cuts through is no part of the table.
                 apart = faces.cells[face[p]] >= _TRUSTED_CELLS or (level and not touching[face[p]])
-                crossing = apart and dot(plane, face_normal[face[p]]) < _LEVEL_COSINE
+                crossing = apart and dot(plane, face_normal[face[p]]) < _LYING_COSINE
                 slab[p] = count if (near and not crossing) or face[p] == seed else -1
     return slab, planes
 
 
 @kernel
-def _orient(box: np.ndarray, plane: np.ndarray, own: np.ndarray, centre: np.ndarray, axes: np.ndarray) -> None:
+def _orient(box: Box, plane: np.ndarray, own: np.ndarray, centre: np.ndarray, axes: np.ndarray) -> None:
     """A wall stands upright. A level slab turns from the room's axes to its smallest outline."""
-    level = abs(dot(plane, axes[2])) > _LEVEL_COSINE
+    level = abs(dot(plane, axes[2])) > _LYING_COSINE
     for c in range(3):
-        box[2, c] = plane[c]
-    cross(axes[0 if level else 2], plane, box[1])
-    normalise(box[1])
-    cross(box[1], plane, box[0])
+        box.axes[2, c] = plane[c]
+    cross(axes[0 if level else 2], plane, box.axes[1])
+    normalise(box.axes[1])
+    cross(box.axes[1], plane, box.axes[0])
     centres, best, least = np.empty((3, len(own)), np.float32), 0.0, np.inf
     for i in range(len(own)):
         for c in range(3):
@@ -132,22 +136,24 @@ def _orient(box: np.ndarray, plane: np.ndarray, own: np.ndarray, centre: np.ndar
         yaw = step * math.pi / 2 / _YAW_STEPS
         area = footprint(box, centres, yaw, 0.0)
         best, least = (yaw, area) if area < _SMALLER_OUTLINE * least else (best, least)
-    turn(box, int64(2), best)
+    turn(box.axes, int64(2), best)
 
 
 @kernel
-def _bound(planes: np.ndarray, groups: Groups, centre: np.ndarray, points: Points, axes: np.ndarray) -> np.ndarray:
-    boxes, values, starts = np.empty((len(planes), 5, 3)), points.values, points.starts
+def _bound(
+    boxes: np.ndarray, planes: np.ndarray, groups: Groups, centre: np.ndarray, points: Points, axes: np.ndarray
+) -> None:
+    values, starts = points.values, points.starts
     for index in range(len(planes)):
         box, plane, own = boxes[index], planes[index], members(groups, index)
         _orient(box, plane, own, centre, axes)
         offset, low, high = plane[OFFSET], np.full(3, np.inf), np.full(3, -np.inf)
         low[2], high[2] = offset - _THINNEST_M, offset
         for p in own:
-            give = _GIVE * (MARGIN_M + MARGIN_PER_DEPTH * centre[p, 2])
+            give = _GIVE * margin(centre[p, 2])
             stray = _STRAY_ROUGHNESSES * _roughness(plane, axes[2], centre[p, 2]) + give
             for axis in range(2):
-                along = dot(box[axis], centre[p])
+                along = dot(box.axes[axis], centre[p])
                 low[axis], high[axis] = min(low[axis], along), max(high[axis], along + _THINNEST_M)
             for i in range(starts[p], starts[p + 1]):
                 x, y, z = values[i, 0], values[i, 1], values[i, 2]
@@ -155,8 +161,7 @@ def _bound(planes: np.ndarray, groups: Groups, centre: np.ndarray, points: Point
                 if abs(height - offset) < stray:
                     low[2], high[2] = min(low[2], height + give), max(high[2], height - give)
                     for axis in range(2):
-                        along = box[axis, 0] * x + box[axis, 1] * y + box[axis, 2] * z
+                        along = box.axes[axis, 0] * x + box.axes[axis, 1] * y + box.axes[axis, 2] * z
                         low[axis], high[axis] = min(low[axis], along), max(high[axis], along)
         low[2], high[2] = max(low[2], offset - _THICKEST_M / 2), min(high[2], offset + _THICKEST_M / 2)
         set_bounds(box, low, high)
-    return boxes

@@ -6,23 +6,49 @@ import numpy as np
 
 from ..compiled import kernel
 from ..features import Table, named
-from ..geometry.boxes import dot
+from ..geometry.box_kernels import dot
 from ..geometry.planes import covariance_along
-from .borders import BEHIND, CONTRAST, CREASE, IN_FRONT, LENGTH, STEP
-from .descriptors import CUE_NAMES, HISTOGRAMS, LAB_SQUARED, NORMAL, OPEN_BORDER
-from .graph import diffuse
-from .grid import FX, FY
+from ..surfaces.borders import BEHIND, CONTRAST, CREASE, IN_FRONT, LENGTH, STEP
+from ..surfaces.descriptors import CUE_NAMES, HISTOGRAMS, LAB_SQUARED, NORMAL, OPEN_BORDER
+from ..surfaces.graph import diffuse
+from ..surfaces.grid import FX, FY
+from ..surfaces.regions import Regions
+from ..surfaces.room import Room
+from ..surfaces.segmentation import Surfaces
 from .placement import placement
-from .regions import Regions
-from .room import Room
-from .segmentation import Surfaces
 
-_SHAPE_NAMES = ("cells", "area", "normal_up", "alignment", "incidence", "normal_agreement", "roughness", "rise",
-                "length", "breadth", "colour_spread")  # fmt: skip
+_SHAPE_NAMES = (
+    "cells",
+    "area",
+    "normal_up",
+    "alignment",
+    "incidence",
+    "normal_agreement",
+    "roughness",
+    "rise",
+    "length",
+    "breadth",
+    "colour_spread",
+)
 _BORDER_NAMES = ("open", "in_front", "behind", "step", "crease", "contrast", "bend", "relief")
-_SMOOTHED = ("normal_up", "alignment", "normal_agreement", "in_front", "behind", "crease", "contrast", "bend",
-             "image_gradient_0", "image_gradient_3", "normal_0", "log_face_area", "lightness", "green_red",
-             "blue_yellow", "height")  # fmt: skip
+_SMOOTHED = (
+    "normal_up",
+    "alignment",
+    "normal_agreement",
+    "in_front",
+    "behind",
+    "crease",
+    "contrast",
+    "bend",
+    "image_gradient_0",
+    "image_gradient_3",
+    "normal_0",
+    "log_face_area",
+    "lightness",
+    "green_red",
+    "blue_yellow",
+    "height",
+)
 _NEAR_STEPS, _WIDE_STEPS = 2, 8
 _JUMP_RESISTANCE = 0.95
 _HIGHEST_RELIEF = 0.05  # of the depth
@@ -85,9 +111,15 @@ def _measure(regions: Regions, axes: np.ndarray, cell_area: float) -> np.ndarray
             own, other = regions.pairs[edge, side], regions.pairs[edge, 1 - side]
             normal = regions.normal[own]
             relief = (dot(normal, regions.centre[own]) - dot(normal, regions.centre[other])) / regions.centre[own, 2]
-            values = (border[BEHIND if side else IN_FRONT], border[IN_FRONT if side else BEHIND], border[STEP],
-                      border[CREASE], border[CONTRAST], border[LENGTH] * (1 - dot(normal, regions.normal[other])),
-                      border[LENGTH] * min(max(relief, -_HIGHEST_RELIEF), _HIGHEST_RELIEF))  # fmt: skip
+            values = (
+                border[BEHIND if side else IN_FRONT],
+                border[IN_FRONT if side else BEHIND],
+                border[STEP],
+                border[CREASE],
+                border[CONTRAST],
+                border[LENGTH] * (1 - dot(normal, regions.normal[other])),
+                border[LENGTH] * min(max(relief, -_HIGHEST_RELIEF), _HIGHEST_RELIEF),
+            )
             for column in range(len(values)):
                 out[first + 1 + column, own] += values[column]
             length[own] += border[LENGTH]

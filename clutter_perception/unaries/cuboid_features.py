@@ -6,13 +6,12 @@ import numpy as np
 
 from ..compiled import float32, int64, kernel, uint32
 from ..features import Table, named, stacked
-from ..geometry.boxes import CENTER, HALF, beyond_sides, dot, local, volume
-from ..geometry.cuboid import MARGIN_M, MARGIN_PER_DEPTH
-from ..geometry.planes import depth_noise, surface_tolerance
-from ..model.trees import Ensemble
-from ..surfaces.free_space import EMPTY, HIDDEN, UNSEEN, survey
+from ..geometry.box_kernels import along, dot, local, outside, volume
+from ..geometry.boxes import Boxes
+from ..geometry.noise import depth_noise, margin, surface_tolerance
+from ..hypotheses.enclosing import SAMPLES
+from ..surfaces.free_space import EMPTY, HIDDEN, UNSEEN, section_visibility
 from ..surfaces.segmentation import Surfaces
-from .fitting import SAMPLES
 
 PAPER_NAMES = ("occupancy", "colour_consistency", "normal_consistency", "tightness", "support", "plausibility", "size")
 _OWN_NAMES = (
@@ -26,8 +25,15 @@ _OWN_NAMES = (
     "deeply_recessed",
 )
 _SPACE_NAMES = ("occupancy", "hidden", "unseen", "empty_low", "empty_high")
-_CONTENT_NAMES = ("support", "held_cells", "held_structure", "held_clutter", "held_objects", "deep_structure",
-                  "around_objects")  # fmt: skip
+_CONTENT_NAMES = (
+    "support",
+    "held_cells",
+    "held_structure",
+    "held_clutter",
+    "held_objects",
+    "deep_structure",
+    "around_objects",
+)
 _MEAN_DIAGONAL_M = 1.5  # of annotated furniture
 _SUPPORT_SHARE = 0.025  # the paper's tau
 _COLOUR_COMPONENTS, _COLOUR_SAMPLES = 3, 48
@@ -36,25 +42,31 @@ _RECESSED_NOISES, _DEEPLY_RECESSED_NOISES = 2.5, 6.0
 _AROUND_SHARE = 0.25  # of the mean side
 
 
-def describe_shape(boxes: np.ndarray) -> Table:
+def describe_shape(boxes: Boxes) -> Table:
     """Sizes and aspect ratios, for the plausibility forest."""
-    sides = 2 * boxes[:, HALF]
+    sides = boxes.size
     long, short, tall = sides[:, :2].max(axis=1), sides[:, :2].min(axis=1), sides[:, 2]
-    return {"long": long, "short": short, "tall": tall, "slender": short / long, "squat": tall / long,
-            "upright": tall / short, "volume": long * short * tall}  # fmt: skip
+    return {
+        "long": long,
+        "short": short,
+        "tall": tall,
+        "slender": short / long,
+        "squat": tall / long,
+        "upright": tall / short,
+        "volume": long * short * tall,
+    }
 
 
-def describe_cuboids(surfaces: Surfaces, patches: Table, boxes: np.ndarray, samples: np.ndarray,
-                     plausibility: Ensemble) -> Table:  # fmt: skip
-    shape, regions = describe_shape(boxes), surfaces.patches
+def describe_cuboids(surfaces: Surfaces, patches: Table, boxes: Boxes, samples: np.ndarray) -> Table:
+    """All features but `plausibility`, which a forest gives from `describe_shape`."""
+    centre = np.ascontiguousarray(surfaces.patches.centre.T, np.float32)
     kinds = stacked(patches, ("cells", "structure", "clutter"))
     return {
-        **named(_OWN_NAMES, _against_own_points(boxes, samples)),
-        **named(_SPACE_NAMES, _space(boxes, surfaces.grid.nearness, surfaces.grid.lens)),
-        **named(_CONTENT_NAMES, _contents(boxes, np.ascontiguousarray(regions.centre.T, np.float32), kinds)),
-        **shape,
-        "plausibility": plausibility(shape)[0],
-        "size": np.sqrt(shape["long"] ** 2 + shape["short"] ** 2 + shape["tall"] ** 2) / _MEAN_DIAGONAL_M,
+        **named(_OWN_NAMES, _against_own_points(boxes.records, samples)),
+        **named(_SPACE_NAMES, _space(boxes.records, surfaces.grid.inverse_depth, surfaces.grid.lens)),
+        **named(_CONTENT_NAMES, _contents(boxes.single_precision, centre, kinds)),
+        **describe_shape(boxes),
+        "size": boxes.diagonal / _MEAN_DIAGONAL_M,
     }
 
 
@@ -92,41 +104,39 @@ def _against_own_points(boxes: np.ndarray, samples: np.ndarray) -> np.ndarray:
     out, spans = np.empty((len(_OWN_NAMES), len(boxes))), np.empty((3, 3, 2))
     for k in range(len(boxes)):
         box, points = boxes[k], samples[k]
-        depth = box[CENTER, 2]
-        tolerance, margin = surface_tolerance(depth), MARGIN_M + MARGIN_PER_DEPTH * depth
+        depth = box.center[2]
+        tolerance = surface_tolerance(depth)
         spans.fill(-np.inf)
         deviation, on_faces, held, recess, recessed, deeply = 0.0, 0, 0, 0.0, 0, 0
         eye, noise = local(box, 0.0, 0.0, 0.0), depth_noise(depth)
         for i in range(SAMPLES):
             offset = local(box, points[0, i], points[1, i], points[2, i])
-            a, b, c = abs(offset[0]) - box[HALF, 0], abs(offset[1]) - box[HALF, 1], abs(offset[2]) - box[HALF, 2]
+            a, b, c = abs(offset[0]) - box.half[0], abs(offset[1]) - box.half[1], abs(offset[2]) - box.half[2]
             beyond, facing = max(a, b, c), 0.0
             face = uint32((b == beyond) + 2 * ((c == beyond) & (b != beyond)))
             sunk = min(  # below the nearest of the faces that look at the camera
-                box[HALF, 0] - math.copysign(1.0, eye[0]) * offset[0] if abs(eye[0]) > box[HALF, 0] else depth,
-                box[HALF, 1] - math.copysign(1.0, eye[1]) * offset[1] if abs(eye[1]) > box[HALF, 1] else depth,
-                box[HALF, 2] - math.copysign(1.0, eye[2]) * offset[2] if abs(eye[2]) > box[HALF, 2] else depth,
+                box.half[0] - math.copysign(1.0, eye[0]) * offset[0] if abs(eye[0]) > box.half[0] else depth,
+                box.half[1] - math.copysign(1.0, eye[1]) * offset[1] if abs(eye[1]) > box.half[1] else depth,
+                box.half[2] - math.copysign(1.0, eye[2]) * offset[2] if abs(eye[2]) > box.half[2] else depth,
             )
             recess += sunk
             recessed += sunk > _RECESSED_NOISES * noise
             deeply += sunk > _DEEPLY_RECESSED_NOISES * noise
             for axis in range(3):
-                facing = max(
-                    facing, abs(box[axis, 0] * points[3, i] + box[axis, 1] * points[4, i] + box[axis, 2] * points[5, i])
-                )
+                facing = max(facing, abs(along(box, axis, points[3, i], points[4, i], points[5, i])))
                 spans[face, axis, 0] = max(spans[face, axis, 0], -offset[axis])
                 spans[face, axis, 1] = max(spans[face, axis, 1], offset[axis])
             deviation, on_faces, held = (
                 deviation + 1 - facing,
                 on_faces + (abs(beyond) < tolerance),
-                held + (beyond < margin),
+                held + (beyond < margin(depth)),
             )
         tightness, faces = 0.0, 0
         for face in range(3):
             if spans[face, 0, 0] > -np.inf:
                 covered = 1.0
                 for axis in ((face + 1) % 3, (face + 2) % 3):
-                    covered *= min((spans[face, axis, 0] + spans[face, axis, 1]) / (2 * box[HALF, axis]), 1.0)
+                    covered *= min((spans[face, axis, 0] + spans[face, axis, 1]) / (2 * box.half[axis]), 1.0)
                 tightness, faces = tightness + covered, faces + 1
         values = (
             _colour_deviation(points),
@@ -144,12 +154,14 @@ def _against_own_points(boxes: np.ndarray, samples: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _space(boxes: np.ndarray, nearness: np.ndarray, lens: np.ndarray) -> np.ndarray:
+def _space(boxes: np.ndarray, inverse_depth: np.ndarray, lens: np.ndarray) -> np.ndarray:
     """As in the paper, a voxel behind a surface counts as occupied."""
     out, shares = np.zeros((len(_SPACE_NAMES), len(boxes))), np.empty(4)
     for k in range(len(boxes)):
         for layer in range(_VOXELS):
-            survey(nearness, lens, boxes[k], int64(2), (2 * layer + 1) / _VOXELS - 1, int64(_VOXELS), shares)
+            section_visibility(
+                inverse_depth, lens, boxes[k], int64(2), (2 * layer + 1) / _VOXELS - 1, int64(_VOXELS), shares
+            )
             out[0, k] += (1 - shares[EMPTY]) / _VOXELS
             out[1, k] += shares[HIDDEN] / _VOXELS
             out[2, k] += shares[UNSEEN] / _VOXELS
@@ -160,23 +172,29 @@ def _space(boxes: np.ndarray, nearness: np.ndarray, lens: np.ndarray) -> np.ndar
 @kernel
 def _contents(boxes: np.ndarray, centre: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     """What the patches in and around each box are, whichever group they belong to."""
-    out, sides = np.empty((len(_CONTENT_NAMES), len(boxes))), np.empty_like(centre)
+    out = np.empty((len(_CONTENT_NAMES), len(boxes)))
     for k in range(len(boxes)):
         box = boxes[k]
-        margin, side = MARGIN_M + MARGIN_PER_DEPTH * box[CENTER, 2], volume(box) ** (1 / 3)
-        shell = margin + 2 * _SUPPORT_SHARE * math.sqrt(dot(box[HALF], box[HALF]))
+        inner, side = margin(box.center[2]), volume(box) ** (1 / 3)
+        shell = inner + 2 * _SUPPORT_SHARE * math.sqrt(dot(box.half, box.half))
         held = supported = structure = clutter = deep = around = float32(1e-6)
-        inner, outer, wide = float32(margin), float32(shell), float32(margin + _AROUND_SHARE * side)
-        beyond_sides(box, centre, sides)
+        outer, wide = float32(shell), float32(inner + _AROUND_SHARE * side)
         for p in range(centre.shape[1]):
-            beyond, cells = max(sides[0, p], sides[1, p], sides[2, p]), kinds[0, p]
+            beyond, cells = outside(box, centre[0, p], centre[1, p], centre[2, p]), kinds[0, p]
             inside = cells * float32(beyond < inner)
             held, structure, clutter = held + inside, structure + inside * kinds[1, p], clutter + inside * kinds[2, p]
             supported += (cells - inside) * float32(beyond < outer)
             deep += cells * kinds[1, p] * float32(beyond < -inner)
             around += (cells - inside) * (float32(1) - kinds[1, p] - kinds[2, p]) * float32(beyond < wide)
-        values = (supported / held, held, structure / held, clutter / held, held - structure - clutter, deep / held,
-                  around / held)  # fmt: skip
+        values = (
+            supported / held,
+            held,
+            structure / held,
+            clutter / held,
+            held - structure - clutter,
+            deep / held,
+            around / held,
+        )
         for column in range(len(values)):
             out[column, k] = values[column]
     return out

@@ -4,17 +4,25 @@ import numpy as np
 
 from ..compiled import kernel
 from ..features import Table, named
-from ..geometry.boxes import dot
-from ..geometry.planes import depth_noise
-from .regions import Regions
-from .room import Room
-from .segmentation import Points, Surfaces
-from .supports import CELLS, OFFSET, support_below
+from ..geometry.box_kernels import dot
+from ..geometry.noise import depth_noise
+from ..surfaces.regions import Regions
+from ..surfaces.room import Room
+from ..surfaces.segmentation import Points, Surfaces
+from ..surfaces.supports import CELLS, OFFSET, support_below
 
 _WALL_CELLS = 120
 _COLUMNS, _COLUMN_SHARE_OF_DEPTH = 128, 0.035
-_PLANE_NAMES = ("above_support", "support_cells", "above_main_support", "wall_distance", "wall_facing",
-                "parallel_gap", "scene_behind", "share_behind")  # fmt: skip
+_PLANE_NAMES = (
+    "above_support",
+    "support_cells",
+    "above_main_support",
+    "wall_distance",
+    "wall_facing",
+    "parallel_gap",
+    "scene_behind",
+    "share_behind",
+)
 _COLUMN_NAMES = ("column_above", "column_below", "column_points", "wide_column_above", "wide_column_below")
 _BEHIND_SHARE = 0.06  # of its depth, for a face to be behind a plane
 _WALL_SINE, _WALL_BEHIND = 0.3, 0.1  # a wall leans less, and has less of the scene behind it
@@ -33,8 +41,15 @@ def placement(surfaces: Surfaces, room: Room) -> Table:
 
 
 @kernel
-def _among_planes(centre: np.ndarray, normal: np.ndarray, faces: Regions, large: np.ndarray, axes: np.ndarray,
-                  floor: float, levels: np.ndarray) -> np.ndarray:  # fmt: skip
+def _among_planes(
+    centre: np.ndarray,
+    normal: np.ndarray,
+    faces: Regions,
+    large: np.ndarray,
+    axes: np.ndarray,
+    floor: float,
+    levels: np.ndarray,
+) -> np.ndarray:
     n, total = len(large), 0.0
     plane, place = np.empty((5, n), np.float32), np.empty((4, n), np.float32)
     for i in range(n):
@@ -65,9 +80,16 @@ def _among_planes(centre: np.ndarray, normal: np.ndarray, faces: Regions, large:
             farthest, behind = max(farthest, gap), behind + place[3, i] * (gap > _BEHIND_SHARE * place[2, i])
         over_floor = dot(centre[p], axes[2]) - floor
         support, height = support_below(levels, axes, centre[p], noise)
-        values = (height if support >= 0 else over_floor, levels[support, CELLS] if support >= 0 else 0.0,
-                  dot(centre[p], levels[0]) - levels[0, OFFSET] if len(levels) else over_floor,
-                  wall, wall_facing, parallel, farthest, behind / total)  # fmt: skip
+        values = (
+            height if support >= 0 else over_floor,
+            levels[support, CELLS] if support >= 0 else 0.0,
+            dot(centre[p], levels[0]) - levels[0, OFFSET] if len(levels) else over_floor,
+            wall,
+            wall_facing,
+            parallel,
+            farthest,
+            behind / total,
+        )
         for column in range(len(values)):
             out[column, p] = values[column]
     return out

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from ..compiled import int64, kernel
-from ..geometry.boxes import CENTER, THINNEST_M, dot, set_bounds
-from ..geometry.planes import cross, depth_noise, normalise, turn
-from ..hypotheses.fitting import extent, footprint
+from ..geometry.box_kernels import THINNEST_M, Box, dot, set_bounds
+from ..geometry.noise import depth_noise
+from ..geometry.planes import cross, normalise, turn
+from ..hypotheses.enclosing import extent, footprint
 
 UPRIGHT_COSINE = 0.999
 _LEAST_FACE_POINTS = 15
@@ -46,7 +47,7 @@ def _edges(points: np.ndarray, direction: np.ndarray) -> tuple[float, float]:
 
 @kernel
 def _face_sums(
-    box: np.ndarray, points: np.ndarray, faces: np.ndarray, tolerance: float, flat: np.ndarray
+    box: Box, points: np.ndarray, faces: np.ndarray, tolerance: float, flat: np.ndarray
 ) -> tuple[np.ndarray, int]:
     """(3, 4, 4) moments of the points on each face alone, and how many points lie on any.
 
@@ -56,7 +57,9 @@ def _face_sums(
     for i in range(points.shape[1]):
         face, least, second = 0, np.inf, np.inf
         for axis in range(3):
-            at[axis] = points[0, i] * box[axis, 0] + points[1, i] * box[axis, 1] + points[2, i] * box[axis, 2]
+            at[axis] = (
+                points[0, i] * box.axes[axis, 0] + points[1, i] * box.axes[axis, 1] + points[2, i] * box.axes[axis, 2]
+            )
             distance = abs(at[axis] - faces[axis])
             face, least, second = (axis, distance, least) if distance < least else (face, least, min(second, distance))
         if least < tolerance:
@@ -72,27 +75,33 @@ def _face_sums(
 
 
 @kernel
-def fit_faces(box: np.ndarray, points: np.ndarray, plane: np.ndarray, upright: bool) -> int:
-    """Turn and size the box to the points. Returns how many faces show if they lie on them, as a plain box's do."""
-    if upright and dot(plane, box[2]) > UPRIGHT_COSINE:
+def fit_faces(box: Box, turned: Box, points: np.ndarray, plane: np.ndarray, upright: bool) -> int:
+    """Turn and size the box to the points. Returns how many faces show if they lie on them, as a plain box's do.
+
+    `turned` is scratch.
+    """
+    if upright and dot(plane, box.axes[2]) > UPRIGHT_COSINE:
         for c in range(3):
-            box[2, c] = plane[c]
-    cross(box[2], box[0], box[1])
-    normalise(box[1])
-    cross(box[1], box[2], box[0])
-    noise = depth_noise(box[CENTER, 2])
+            box.axes[2, c] = plane[c]
+    cross(box.axes[2], box.axes[0], box.axes[1])
+    normalise(box.axes[1])
+    cross(box.axes[1], box.axes[2], box.axes[0])
+    noise = depth_noise(box.center[2])
     for degrees in _YAW_SEARCH_DEGREES:
         best, least = 0.0, _SMALLER_FOOTPRINT * footprint(box, points, 0.0, 4 * noise)
         for yaw in (-math.radians(degrees), math.radians(degrees)):
             area = footprint(box, points, yaw, 4 * noise)
             best, least = (yaw, area) if area < least else (best, least)
-        turn(box, int64(2), best)
+        turn(box.axes, int64(2), best)
     low, high, faces, flat = np.empty(3), np.empty(3), np.empty(3), np.empty_like(points)
     for axis in range(3):
-        low[axis], high[axis] = _edges(points, box[axis])
+        low[axis], high[axis] = _edges(points, box.axes[axis])
         faces[axis] = low[axis] + noise if low[axis] > 0 else high[axis] - noise if high[axis] < 0 else np.inf
     set_bounds(box, low, high)
-    turned, sums, count = box.copy(), np.zeros((3, 4, 4)), 0
+    for axis in range(3):
+        for c in range(3):
+            turned.axes[axis, c] = box.axes[axis, c]
+    sums, count = np.zeros((3, 4, 4)), 0
     for noise_levels in _TOLERANCE_NOISES:
         sums, count = _face_sums(turned, points, faces, noise_levels * noise, flat)
         _settle_faces(turned, sums, faces, noise, upright)
@@ -100,25 +109,25 @@ def fit_faces(box: np.ndarray, points: np.ndarray, plane: np.ndarray, upright: b
         return 0
     flat, shown = flat[:, :count].copy(), 0
     for axis in range(3):
-        low[axis], high[axis] = _edges(flat, turned[axis])
+        low[axis], high[axis] = _edges(flat, turned.axes[axis])
         if sums[axis, 3, 3] >= _LEAST_FACE_POINTS:
             low[axis], high[axis] = (faces[axis], high[axis]) if faces[axis] > 0 else (low[axis], faces[axis])
         shown += sums[axis, 3, 3] > _SHOWN_SHARE * count
         high[axis] = max(high[axis], low[axis] + THINNEST_M)
         for c in range(3):
-            box[axis, c] = turned[axis, c]
+            box.axes[axis, c] = turned.axes[axis, c]
     set_bounds(box, low, high)
     return shown
 
 
 @kernel
-def _settle_faces(box: np.ndarray, sums: np.ndarray, faces: np.ndarray, noise: float, upright: bool) -> None:
+def _settle_faces(box: Box, sums: np.ndarray, faces: np.ndarray, noise: float, upright: bool) -> None:
     """One Gauss-Newton step on the box's turn about each axis, and on the offsets of its seen faces."""
     means = np.zeros((3, 3))
     for face in range(3):
         for axis in range(3):
             for c in range(3 if sums[face, 3, 3] >= _LEAST_FACE_POINTS else 0):
-                means[face, c] += sums[face, axis, 3] / sums[face, 3, 3] * box[axis, c]
+                means[face, c] += sums[face, axis, 3] / sums[face, 3, 3] * box.axes[axis, c]
     for about in range(2 if upright else 0, 3):
         first, second = (about + 1) % 3, (about + 2) % 3
         torque, inertia = 0.0, (noise / math.radians(_PRIOR_DEGREES)) ** 2
@@ -127,7 +136,7 @@ def _settle_faces(box: np.ndarray, sums: np.ndarray, faces: np.ndarray, noise: f
             if n >= _LEAST_FACE_POINTS:
                 torque += sign * (s[face, lever] - s[face, 3] * s[lever, 3] / n)
                 inertia += s[lever, lever] - s[lever, 3] ** 2 / n
-        turn(box, about, torque / inertia)
+        turn(box.axes, about, torque / inertia)
     for face in range(3):
         if sums[face, 3, 3] >= _LEAST_FACE_POINTS:
-            faces[face] = dot(means[face], box[face])
+            faces[face] = dot(means[face], box.axes[face])

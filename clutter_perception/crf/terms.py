@@ -1,0 +1,87 @@
+"""The terms of the CRF's energy, one function each (the paper's sections 3.2 to 3.4).
+
+Of the K cuboids, the objects come first and the slabs after them. There are J regions, made of P patches.
+"""
+
+import numpy as np
+
+from ..features import Table, log_odds
+from ..surfaces.borders import LENGTH, merge_borders
+from ..surfaces.regions import Regions
+from .relations import BUILT_FROM, HOLDS, IN_FRONT
+
+SLAB_RELAXATION = 0.1  # the paper's factor on the costs of scene-bounding cuboids
+CELLS_PER_UNIT = 500.0  # a region of this size counts as much as a cuboid
+EVEN_CLUTTER = 0.325  # clutter is rare, and its F-score peaks at about this probability
+_SUREST = 0.03  # no patch is taken to be surer than this of its label
+_LOG_ODDS_PER_MERIT, _EVEN_MERIT = 5.0, 0.1  # linear, so that the energy adds up expected matches
+_WHOLE_BONUS, _MIDDLING_MERIT = 30.0, 0.28  # log odds per squared merit above the middling
+_PLAIN_DISCOUNT = 0.9
+_COLOUR_SIGMA = 15.0  # in Lab units
+_BEHIND_SHARE = 0.1  # clutter seen through a cuboid, as under a table, counts less than clutter on its own faces
+_LEAST_SOLIDITY = 0.1  # a lesser one costs nothing, which keeps the MILP sparse
+
+
+def cuboid_unary(objects: Table, slab_scores: np.ndarray) -> np.ndarray:
+    """Eq. 5: (K,) cost of each cuboid being active.
+
+    For large objects the evidence grows faster than merit, so that two middling pieces do not outvote one good cabinet.
+    """
+    merit, largeness = objects["merit"], objects["size"].clip(max=1) ** 2
+    surplus = (merit - _MIDDLING_MERIT).clip(0)
+    evidence = _LOG_ODDS_PER_MERIT * (merit - _EVEN_MERIT) + _WHOLE_BONUS * largeness * surplus**2
+    return -np.append(evidence, SLAB_RELAXATION * log_odds(slab_scores, _SUREST))
+
+
+def description_length(objects: Table, slabs: int) -> np.ndarray:
+    """Section 3.2.2, the MDL term: (K,) cost of one more cuboid. A plain box fits its points, and costs less."""
+    plainness = ((1 - objects["recessed"]) * objects["on_faces"]) ** 2 * objects["own_held"]
+    return np.append(1 - _PLAIN_DISCOUNT * plainness, np.full(slabs, SLAB_RELAXATION))
+
+
+def view_obstruction(own_cells: np.ndarray, hidden_cells: np.ndarray, objects: int) -> np.ndarray:
+    """Eq. 7: (objects, K) share of one cuboid's cells that the other would hide, whichever is larger.
+
+    `hidden_cells[i, j]` counts the cells of i that lie behind j. Seeing a wall through a table's legs is no fault of
+    the table, so what an object hides of a slab does not count.
+    """
+    hidden = hidden_cells / own_cells[:, None]
+    is_object = np.arange(len(own_cells)) < objects
+    return np.asarray(np.maximum(hidden, hidden.T * is_object)[:objects])
+
+
+def intersection(volumes: np.ndarray, shared_volumes: np.ndarray) -> np.ndarray:
+    """Eq. 8: (objects, K) shared volume, as a share of the smaller of two objects, or of the object beside a slab."""
+    objects = len(shared_volumes)
+    others = np.where(np.arange(len(volumes)) < objects, volumes, np.inf)
+    return np.asarray(shared_volumes / np.minimum(volumes[:objects, None], others))
+
+
+def superpixel_unary(clutter: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Section 3.3: (P,) cost of each patch not being clutter, in proportion to its area."""
+    return np.asarray((log_odds(clutter, _SUREST) - log_odds(np.array(EVEN_CLUTTER))) * cells / CELLS_PER_UNIT)
+
+
+def smoothness(patches: Regions, region: np.ndarray, regions: int) -> tuple[np.ndarray, np.ndarray]:
+    """Eq. 9: (E, 2) touching regions, and the cost of their labels differing. Long, faint borders cost most."""
+    contrast = np.square(patches.colour[patches.pairs[:, 0]] - patches.colour[patches.pairs[:, 1]]).sum(axis=1)
+    likeness = patches.borders * np.exp(-contrast / _COLOUR_SIGMA**2)[:, None]
+    neighbours, borders = merge_borders(patches.pairs, likeness, region, regions)
+    return neighbours, borders[:, LENGTH] / CELLS_PER_UNIT
+
+
+def membership(related_cells: np.ndarray) -> np.ndarray:
+    """Eq. 11, as the supplement's (8): (J, K) whether most of a region lies in a cuboid. See `cells_by_relation`."""
+    return np.asarray(2 * (related_cells[HOLDS] + related_cells[BUILT_FROM]) > related_cells.sum(axis=0))
+
+
+def occlusion(related_cells: np.ndarray, member: np.ndarray, objects: Table) -> np.ndarray:
+    """Eq. 12: (J, K) cost of a region being clutter although an active cuboid hides it, or has it for a solid face."""
+    count = len(objects["merit"])
+    solidity, relaxation = np.zeros(member.shape[1]), np.full(member.shape[1], SLAB_RELAXATION)
+    solidity[:count], relaxation[:count] = objects["merit"].clip(0) * objects["on_faces"] ** 2, 1.0
+    on_faces = member * related_cells[BUILT_FROM] * (solidity * (solidity > _LEAST_SOLIDITY))
+    behind = 2 * related_cells[IN_FRONT] > related_cells.sum(axis=0)
+    return np.asarray(
+        np.where(behind, _BEHIND_SHARE * related_cells[IN_FRONT], on_faces) * (relaxation / CELLS_PER_UNIT)
+    )

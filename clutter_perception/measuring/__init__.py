@@ -1,1 +1,0 @@
-"""The last fit: the well-seen faces of the chosen cuboids are measured on full-resolution points."""

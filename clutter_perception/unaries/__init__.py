@@ -1,0 +1,1 @@
+"""The features behind the CRF's unaries: of patches, and of cuboids."""
