@@ -16,7 +16,8 @@ from .kernel_cache import KernelCache
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering sums lets loops vectorise. NaN and infinity keep their meaning: they mark missing depth.
-_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
+_KERNEL_OPTIONS: dict[str, Any] = _OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
 
 # Casts for kernels, where they give plain machine numbers. Unsigned indices spare numba its wrap-around checks,
 # float32 doubles the width of vectorised loops, and a cast constant keeps numba from compiling a callee for each value.
@@ -26,14 +27,14 @@ int32, int64, uint32, uint64 = (cast(Callable[[Any], int], kind) for kind in (np
 
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. The result runs without the interpreter lock."""
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    compiled = numba.njit(**_KERNEL_OPTIONS)(function)
     compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 
 def formula(function: Function) -> Function:
     """A plain Python function that kernels can call too, so that NumPy code and kernels share one definition."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return register_jitable(**_OPTIONS)(function)
 
 
 class _FirstCompile(event.Listener):

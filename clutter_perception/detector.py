@@ -64,6 +64,7 @@ class Detector:
         """
         started, seconds = time.perf_counter(), dict.fromkeys((stage.timer for stage in STAGES), 0.0)
         check_images(rgb, depth)
+        camera.check_resolution(depth.shape)
         check_depth_unit(depth, depth.dtype.name)
         limit_threads(self.config.threads)
         analysis = Analysis(Images.of(rgb, depth, camera, self.config.depth), self.config, _unit(up))

@@ -49,6 +49,8 @@ def score_detector(
         find = frame_detector(loaded, config, up)
 
         def work(name: str) -> Tally:
+            if results:
+                results.remove(name)  # a frame that fails must not keep an earlier result
             frame = with_raw_depth(dataset.load(name)) if raw_depth else dataset.load(name)
             scene = find(frame)
             if results:

@@ -41,7 +41,7 @@ class Boxes:
     def from_bounds(cls, axes: ArrayLike, low: ArrayLike, high: ArrayLike) -> "Boxes":
         """From (K, 3) least and greatest coordinates along each box's own axes."""
         low, high = np.asarray(low, np.float64), np.asarray(high, np.float64)
-        return cls.of(axes, np.einsum("...i,...ij->...j", (low + high) / 2, axes), (high - low) / 2)
+        return cls.of(axes, np.einsum("...i,...ij->...j", (low + high) / 2, np.asarray(axes)), (high - low) / 2)
 
     @classmethod
     def zeros(cls, count: int) -> "Boxes":

@@ -27,7 +27,7 @@ def test_training_repeats_exactly_and_finds_boxes_in_unseen_scenes():
 
 
 def test_the_papers_recipe_uses_its_seven_features_and_forests():
-    recipe = replace(SMALL, paper=True)
+    recipe = replace(SMALL, paper=True, rendered=80)  # few objects in a pile show a pair of faces
     model = train([], recipe)
     assert len(model.predictors["merit"].names) == 7 and not model.predictors["context"].logistic
     assert overlap_f(model, recipe) > 0.4
