@@ -12,8 +12,8 @@ os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # as Humble always does
 if os.environ.get("ROS_DISTRO") != "humble":  # later distributions warn about Humble's variable
     del os.environ["ROS_LOCALHOST_ONLY"]
 
-# ROS packages that have no wheel, recorded data, and Open3D. A skip's reason must name one.
-MAY_BE_MISSING = ("launch", "tf2_ros", "cv_bridge", "CLUTTER_PERCEPTION_DATA", "benchmark extra")
+# ROS packages that have no wheel, recorded data, Open3D and PyTorch. A skip's reason must name one.
+MAY_BE_MISSING = ("launch", "tf2_ros", "cv_bridge", "CLUTTER_PERCEPTION_DATA", "benchmark extra", "network extra")
 
 
 def fail_unless_allowed(report):
