@@ -37,6 +37,8 @@ class Artefacts:
     ripple_m: float = 0.0  # the deviation of correlated noise
     ripple_px: float = _TILE_SIGMA_PX  # how far it is correlated
     ripple_at_m: float = 0.0  # the depth at which it has that deviation, and from which it grows; 0 for all depths
+    bow_m: tuple[float, ...] = ()  # a lasting bend of the whole image, by three rows of knots
+    darkness: float = 0.0  # how much dark colours lose readings
     speckle: float = 0.0  # the share of single pixels without a reading
     range_m: float = np.inf
     inpainted: bool = False
@@ -63,6 +65,9 @@ class Artefacts:
         if self.flying:
             share = np.clip(self.flying + 0.5 * noise_image(rng, WHITE, metres.shape), 0, 1.3)
             metres = metres + share * np.clip(cv2.blur(metres, (3, 3)) - metres, -0.3 * metres, 0.3)
+        if self.bow_m:
+            knots = np.array(self.bow_m, np.float32).reshape(3, -1)
+            metres = metres + cv2.resize(knots, metres.shape[::-1], interpolation=cv2.INTER_CUBIC)
         if self.ripple_m:
             ripple = self.ripple_m * noise_image(rng, MEDIUM, metres.shape, self.ripple_px * scale / _TILE_SIGMA_PX)
             metres = metres + ripple * (np.minimum(metres / self.ripple_at_m, 4) ** 2 if self.ripple_at_m else 1)

@@ -42,6 +42,11 @@ class Description:
         """The centre and the side lengths of each object, by id."""
         return {body.id: (body.box.center.copy(), body.box.size) for body in self.bodies if body.region == OBJECT}
 
+    def surface_points(self, id: int, count: int = 2000) -> np.ndarray:
+        """(count, 3) points all over an object of a picking layout, seen or not, in the world's frame."""
+        (body,) = (body for body in self.bodies if body.region == OBJECT and body.id == id)
+        return np.asarray(body.mesh.surface_points(np.random.default_rng(id), count))
+
     def without(self, id: int) -> "Description":
         """Take an object away, and leave the others their ids."""
         return replace(self, bodies=tuple(body for body in self.bodies if body.region != OBJECT or body.id != id))

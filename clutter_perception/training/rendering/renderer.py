@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import cv2
 import numpy as np
 
 from ...frame import CLUTTER, METRES_PER_MM, OBJECT, UNLABELLED, Frame
@@ -23,6 +24,7 @@ from .view import View
 _LEAST_SHARE_OF_OUTLINE = 0.1
 _LEAST_SHARE_OF_IMAGE = 0.0003
 _CROP_SLACK_M = 0.005
+_DARK_LEVEL = 60  # of 255
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -83,6 +85,9 @@ def _sense(description: Description, picture: Picture, rng: np.random.Generator)
         dropout = np.where(
             picture.glass, picture.paint(lasting.uniform(0.1, 1.2, len(picture.areas)).astype("f4")), dropout
         )
+    if darkness := sensor.artefacts.darkness:
+        grey = cv2.blur(cv2.cvtColor(picture.rgb, cv2.COLOR_RGB2GRAY), (3, 3)).astype(np.float32)
+        dropout = np.maximum(dropout, darkness * (1 - grey / _DARK_LEVEL))
     rgb, depth = sensor.read_colour(picture.rgb, camera, rng), sensor.read_depth(metres, camera, rng, dropout)
     if description.cropped:
         others = description.bodies[1:]

@@ -37,6 +37,8 @@ def draw_sensor(rng: np.random.Generator, kind: str | None, distance: float) -> 
     flaws = Artefacts(
         offset_px=(right, down),
         stretch=stretch,
+        bow_m=() if kind == "industrial" else tuple(rng.normal(0, sometimes(0.35, 0, 0.002), 12)),
+        darkness=sometimes(0.25, 0.3, 0.8),
         edge_gap_px=sometimes(0.45, 0.6, 2.5),
         range_m=sometimes(0.2, distance + 0.5, distance + 1.5) or np.inf,
     )

@@ -32,6 +32,8 @@ GOODS: dict[Family, float] = {
     goods.squeeze_tube: 1,
     goods.blister_pack: 2,
     goods.tape_roll: 1,
+    goods.wrapped: 0.8,
+    goods.keyboard: 0.4,
 }
 ODDMENTS: dict[Family, float] = {
     tools.screwdriver: 1.2,
@@ -49,6 +51,8 @@ ODDMENTS: dict[Family, float] = {
     toys.blob: 2,
     toys.turned_piece: 1.5,
     toys.chain: 5,
+    toys.glove: 0.6,
+    tools.wire_frame: 0.8,
 }
 PACKABLE: tuple[Family, ...] = (
     (goods.box,) * 4 + (goods.cereal_box,) * 3 + (goods.parcel, goods.brick, goods.book, goods.tin, goods.can)
@@ -56,20 +60,25 @@ PACKABLE: tuple[Family, ...] = (
 PACKABLE += (goods.can, goods.bottle, goods.drink_carton, goods.cup)
 HELD_OUT: tuple[Family, ...] = (tools.pipe_fitting, tools.dumbbell, toys.starfish, toys.teapot, toys.wedge)
 SHAPES = ("training", "held_out")
-_BLACK_SHARE = 0.025
+_BLACK_SHARE = 0.015
+_GLASSY_SHARE = 0.06  # of scenes, in which many things are of glass
 
 
 class Catalogue:
-    """Draws the objects of one scene, which may favour goods or oddments, small things or large."""
+    """Draws the objects of one scene, which may favour goods or oddments, small things or large.
 
-    def __init__(self, paint: Finishes, shapes: str) -> None:
+    Objects are a little larger in a view of greater `breadth`, in metres.
+    """
+
+    def __init__(self, paint: Finishes, shapes: str, breadth: float) -> None:
         rng = paint.rng
         self.paint, self.held_out = paint, shapes == "held_out"
         bias = rng.choice([0.15, 0.6, 1, 1, 5])
         weights = GOODS | {family: bias * weight for family, weight in ODDMENTS.items()}
+        weights[goods.glassware] *= 30 if rng.random() < _GLASSY_SHARE else 1
         weights = dict.fromkeys(HELD_OUT, 1.0) if self.held_out else weights
         self._families, self._shares = list(weights), np.array(list(weights.values())) / sum(weights.values())
-        self._scale = rng.uniform(0.8, 1.12)
+        self._scale = rng.uniform(0.8, 1.15) * min(breadth / 0.5, 1.6) ** 0.25
 
     def draw(self, packable: bool = False) -> Mesh:
         """An object about the origin."""

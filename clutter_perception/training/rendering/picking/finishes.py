@@ -11,7 +11,7 @@ Colour = tuple[float, ...]  # red, green and blue, from 0 to 1
 BOXED, WRAPPED, FLAT = range(3)  # a texture is projected along the nearest axis, around z, or along z
 FITTED = 0.0
 PHOTOS_PER_SCENE = 5
-WHITE, BLACK = (0.92, 0.92, 0.9), (0.08, 0.08, 0.09)
+WHITE, BLACK = (0.92, 0.92, 0.9), (0.12, 0.12, 0.13)
 _WOOD, _CARDBOARD = (0.72, 0.55, 0.38), (0.68, 0.53, 0.37)
 
 
@@ -46,17 +46,17 @@ class Finishes:
         self.rng = rng
         self._theme_share = 0.0
         self._theme = [self.colour() for _ in range(rng.integers(1, 3))]
-        self._theme_share = rng.choice([0, 0, 0, 0.15, 0.3, 0.9])
+        self._theme_share = rng.choice([0, 0.2, 0.85], p=(0.62, 0.3, 0.08))
 
     def colour(self) -> Colour:
         hue, saturation, value, kind, themed = self.rng.random(5).tolist()
         if themed < self._theme_share:
             return _scaled(self._theme[int(hue * len(self._theme))], 0.95 + 0.1 * value)
-        if kind < 0.36:
-            level = 0.8 + 0.17 * value if kind < 0.17 else 0.06 + 0.14 * value if kind < 0.29 else 0.25 + 0.5 * value
+        if kind < 0.32:
+            level = 0.75 + 0.2 * value if kind < 0.15 else 0.1 + 0.14 * value if kind < 0.25 else 0.25 + 0.5 * value
             return colorsys.hsv_to_rgb(hue, 0.1 * saturation, level)
         hue = (0.2 * hue - 0.03) % 1 if kind < 0.55 else hue  # goods are often red, orange or yellow
-        return colorsys.hsv_to_rgb(hue, 0.2 + 0.75 * saturation**0.5, 0.25 + 0.72 * value**0.6)
+        return colorsys.hsv_to_rgb(hue, 0.2 + 0.7 * saturation**0.6, 0.25 + 0.68 * value**0.6)
 
     def _finish(self, colours: tuple[Colour, ...], pattern: str, repeat: float) -> Finish:
         variant, photo, gloss = self.rng.random(3).tolist()
@@ -81,9 +81,9 @@ class Finishes:
 
     def plastic(self) -> Finish:
         kind = self.rng.random()
-        if kind < 0.8:
-            return self.plain()
-        return self.inked("patches" if kind < 0.9 else "grid" if kind < 0.95 else "text")
+        if kind < 0.72:
+            return self.plain(None, "mottle" if kind < 0.5 else "scuffs", self.rng.uniform(0.03, 0.25))
+        return self.inked("patches" if kind < 0.85 else "grid" if kind < 0.9 else "text")
 
     def fabric(self) -> Finish:
         kind = self.rng.random()
@@ -117,12 +117,16 @@ class Finishes:
         return self._finish((WHITE, BLACK, WHITE, BLACK), pattern, FITTED)._replace(gloss=0.0)
 
     def surface(self) -> Finish:
-        """A table, floor or shelf."""
+        """A table, floor or shelf. Some are wrinkled like a cloth, and some are too shiny to measure well."""
+        bump, dropout = np.maximum(self.rng.uniform((-1.5, -5), (0.3, 0.6)), 0).tolist()
+        return self._surface_colours()._replace(bump=bump, dropout=dropout)
+
+    def _surface_colours(self) -> Finish:
         rng, kind = self.rng, self.rng.random()
-        if kind < 0.25:
+        if kind < 0.27:
             return self.wood()
-        if kind < 0.8:
-            base = self.colour() if kind < 0.52 else tuple(rng.uniform(0.1, 0.95) * rng.uniform(0.95, 1.05, 3))
+        if kind < 0.84:
+            base = self.colour() if kind < 0.52 else tuple(rng.uniform(0.15, 0.92) * rng.uniform(0.95, 1.05, 3))
             pattern = ("mottle", "mottle", "speckle", "scuffs", "scuffs", "grid")[rng.integers(6)]
             return self.plain(base, pattern, rng.uniform(0.02, 0.35))._replace(repeat=rng.uniform(0.15, 0.6))
         pattern = ("grid", "grid", "patches", "mottle", "photo", "photo", "photo", "print")[rng.integers(8)]

@@ -40,7 +40,7 @@ def table(paint: Finishes, low: np.ndarray, high: np.ndarray, top: float) -> Mes
 def room(paint: Finishes, low: np.ndarray, high: np.ndarray, floor: float, eye: np.ndarray) -> list[MeshBody]:
     """A floor, walls and furniture around the (x, y) corners of a table, and around the camera."""
     rng = paint.rng
-    clearance = rng.uniform(0.2, 2.5, (2, 2)) * (rng.random((2, 2)) < 0.75)
+    clearance = 0.01 + rng.uniform(0.2, 2.5, (2, 2)) * (rng.random((2, 2)) < 0.75)
     near, far = np.minimum(low - clearance[0], eye[:2] - 0.3), np.maximum(high + clearance[1], eye[:2] + 0.3)
     bodies = [MeshBody.posed(between((*near, floor - 0.1), (*far, floor), paint.surface()), STRUCTURE)]
     pictured = rng.random() < 0.4  # a photograph stands for a busy background, which has no true labels
@@ -72,6 +72,7 @@ def tote(paint: Finishes, half: np.ndarray, height: float, floor: float) -> Mesh
     finish = (
         paint.steel()._replace(metal=0.4) if rng.random() < 0.08 else paint.plain(None, "scuffs", rng.uniform(0, 0.25))
     )
+    finish = finish._replace(dropout=max(0.0, rng.uniform(-2, 0.5)))
     flare, rim, corner, fillet = rng.uniform((0, 0.004, 0.005, 0.001), (0.25, 0.028, 0.05, 0.014))
     ledge, level = rng.choice([0, 0, 0.008]), rng.uniform(0.5, 0.85) * height
     fillet, lean = min(fillet, level / 3), flare * height + ledge

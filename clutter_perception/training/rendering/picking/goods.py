@@ -251,3 +251,30 @@ def tape_roll(paint: Finishes) -> Mesh:
     outside = [(inner, 0), (radius - 0.001, 0), (radius, 0.001), (radius, height - 0.001), (radius - 0.001, height)]
     core = lathe([(inner, height), (inner, 0)], paint.cardboard())
     return join(lathe([*outside, (inner, height)], paint.plain()), core)
+
+
+def wrapped(paint: Finishes) -> Mesh:
+    """A few like things in one clear bag, with a label."""
+    rng = paint.rng
+    size, count = rng.uniform((0.1, 0.06, 0.02), (0.21, 0.13, 0.045)), rng.integers(1, 6)
+    share = size * (0.75, 0.78 / count, 0.62)
+    finishes = [paint.plastic() for _ in range(rng.choice([1, count]))]
+    items = [
+        block(share, finishes[n % len(finishes)], 0.01, 0.01).at(0, (n - (count - 1) / 2) * share[1], 0)
+        for n in range(count)
+    ]
+    label = block(size * (0.2, 0.95, 0.1), paint.printed()).at(0.45 * size[0], 0, 0)
+    return join(*items, label, _pillow(paint, size, paint.glass()._replace(bump=0.6), 0.002))
+
+
+def keyboard(paint: Finishes) -> Mesh:
+    """Or a calculator, or a box of eggs: one thing with many like bumps."""
+    rng = paint.rng
+    pitch, height, rise = rng.uniform((0.016, 0.01, 0.002), (0.03, 0.03, 0.01))
+    columns, rows, shell = rng.integers(3, 12), rng.integers(2, 6), paint.plain()
+    key = block((0.8 * pitch, 0.8 * pitch, 2 * rise), shell if rng.random() < 0.5 else paint.plain())
+    keys = [
+        key.at((x - (columns - 1) / 2) * pitch, (y - (rows - 1) / 2) * pitch, height / 2)
+        for x, y in np.ndindex(columns, rows)
+    ]
+    return join(block(((columns + 0.5) * pitch, (rows + 0.5) * pitch, max(height, 2 * rise)), shell, 0.005), *keys)

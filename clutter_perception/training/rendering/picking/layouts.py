@@ -14,11 +14,12 @@ from .finishes import Finishes
 from .meshes import Mesh
 from .pile import Drop, MeshBody, Pile, on_a_side, upright
 
-LAYOUT_SHARES = {"table": 0.28, "pile": 0.2, "tote": 0.33, "packed": 0.09, "rack": 0.1}
+LAYOUT_SHARES = {"table": 0.29, "pile": 0.19, "tote": 0.33, "packed": 0.08, "rack": 0.11}
 _PITCH_DEGREES = {"table": (4, 98), "pile": (25, 115), "tote": (50, 110), "packed": (25, 105), "rack": (-5, 35)}
 _DISTANCE_M = (0.25, 1.5)
 _EMPTY_SHARE = 0.03
-_TRIES = 3
+_TRIES = 4
+_PACKING_TRIES = 14
 _CONTAINER_FLOOR_M = 0.005
 
 
@@ -36,7 +37,7 @@ def draw_attitude(rng: np.random.Generator, layout: str) -> tuple[float, float]:
 def vantage(rng: np.random.Generator, layout: str, field: float, pitch: float) -> tuple[np.ndarray, float, float]:
     """The point looked at, its distance, and the heading. `field` is the view's shorter side at 1 m."""
     contained = layout in ("tote", "rack")
-    breadth = math.exp(rng.uniform(math.log(0.32 if contained else 0.25), math.log(0.75 if contained else 0.9)))
+    breadth = math.exp(rng.uniform(math.log(0.32 if contained else 0.25), math.log(0.68 if contained else 0.85)))
     distance = float(np.clip(breadth / field, 0.42 if contained else _DISTANCE_M[0], _DISTANCE_M[1]))
     target = np.append(rng.normal(0, 0.06 * breadth, 2), 0.1 if layout == "rack" else 0.05)
     if layout == "rack":
@@ -51,7 +52,7 @@ class Workcell:
     def __init__(self, rng: np.random.Generator, view: View, breadth: float, shapes: str, count: int | None) -> None:
         self.rng, self.eye, self.breadth = rng, view.position, breadth
         self.paint = Finishes(rng)
-        self.catalogue = Catalogue(self.paint, shapes)
+        self.catalogue = Catalogue(self.paint, shapes, breadth)
         self.count = 0 if rng.random() < _EMPTY_SHARE and count is None else count
         self.fixtures: list[MeshBody] = []  # the first is what things stand on
         self.supports = [0.0]
@@ -80,7 +81,7 @@ class Workcell:
         half = np.full(2, max(0.2, 0.5 * self.breadth))
         low, high = self._furnish(half, 0.0)
         low, high = np.maximum(low, -half - 0.2), np.minimum(high, half + 0.2)
-        return Pile(self.rng, np.append(low, 0), np.append(high, 0.45), self.eye)
+        return Pile(self.rng, np.append(low, 0), np.append(high, 0.36), self.eye)
 
     def _objects(self, count: int) -> list[Mesh]:
         """All different, or copies of a few."""
@@ -111,7 +112,7 @@ class Workcell:
     def _set_down(self, pile: Pile, meshes: list[Mesh], half: np.ndarray) -> None:
         """As a person would: standing or lying, apart or touching, and some on or in others."""
         rng = self.rng
-        standing, pull, stacking = rng.choice([0.2, 0.7, 0.95]), rng.choice([0, 0, 0.04]), rng.choice([0, 0.1, 0.45])
+        standing, pull, stacking = rng.choice([0.3, 0.85, 0.97]), rng.choice([0, 0, 0.04]), rng.choice([0, 0.1, 0.45])
         for mesh in meshes:
             for attempt in range(_TRIES):
                 stands = rng.random() < standing
@@ -128,29 +129,33 @@ class Workcell:
     def _pour(self, pile: Pile, meshes: list[Mesh], half: np.ndarray) -> None:
         """Let objects fall within `half` of the origin."""
         rng = self.rng
-        pull, starts = rng.choice([0.02, 0.15, 0.35]), rng.choice([1, 3, 8])
+        pull, starts = rng.choice([0, 0.05, 0.3]), rng.choice([1, 3, 8])
         for mesh in meshes:
             for attempt in range(_TRIES):
-                rotation = upright(rng) if rng.random() < 0.12 else on_a_side(rng, mesh)
+                rotation = upright(rng) if rng.random() < 0.18 else on_a_side(rng, mesh)
                 spots = rng.uniform(-half, half, (starts + 3 * attempt, 2))
-                if pile.drop(mesh, rotation, Drop(spots, pull=pull + 0.15 * attempt, slide=0.02)):
+                if pile.drop(
+                    mesh, rotation, Drop(spots, pull=pull + 0.08 * attempt, slide=0.02, highest=pile.high[2] / 3 + 0.02)
+                ):
                     break
 
     def _pack(self, pile: Pile, half: np.ndarray, count: int) -> None:
         """Rows and layers of goods, flush or nearly so, within `half` of the origin."""
         rng, left, placed = self.rng, -half[0], 0
         gap, kinds = rng.choice([0.0003, 0.001, 0.003, 0.008]), rng.choice([1, 2, 4, 8])
-        for _ in range(kinds + 2):
+        for _ in range(_PACKING_TRIES):
             mesh = self.catalogue.draw(packable=True)
             rotation = np.roll(np.eye(3), rng.choice([0, 0, 0, 1, 2]), axis=0)
             size = rotation @ np.ptp(mesh.vertices, axis=0)
             room = (np.array([half[0] - left, 2 * half[1], min(pile.high[2], 0.25)]) // (size + gap)).astype(int)
             columns = min(room[0], max(1, round(2 * half[0] / kinds / size[0])))
+            if not room.all():
+                continue
             stackable = len(mesh.finishes) == 1 or size[2] < size[:2].min()
-            layers = min(room[2], rng.integers(1, 4)) if stackable else 1
+            layers = min(room[2], rng.choice([1, 1, 2, 3])) if stackable else 1
             restyled = len(mesh.finishes) == 1 and rng.random() < 0.35
             for x, y in np.ndindex(columns, min(room[1], 6)):
-                for z in range(layers - (rng.random() < 0.2)):
+                for z in range(layers - (rng.random() < 0.15)):
                     own = mesh.finished(self.paint.printed()) if restyled else mesh
                     shift = (left, -half[1], -gap / 2) + (np.array([x, y, z]) + 0.5) * np.add(size, (gap, gap, 0))
                     shift += (*rng.uniform(-gap / 2, gap / 2, 2), gap / 2)
@@ -163,23 +168,23 @@ class Workcell:
     def _table(self) -> Pile:
         pile = self._open_table()
         half = self.breadth * self.rng.uniform(0.22, 0.48, 2)
-        self._set_down(pile, self._objects(self._how_many(1, int(5 + 14 * self.breadth))), half)
+        self._set_down(pile, self._objects(self._how_many(1, int(7 + 14 * self.breadth))), half)
         self._litter(pile, 1.3 * half, 1.0)
         self._reach_in(pile)
         return pile
 
     def _pile(self) -> Pile:
         pile = self._open_table()
-        half = np.minimum(self.breadth * self.rng.uniform(0.12, 0.35, 2), 0.18)
+        half = np.minimum(self.breadth * self.rng.uniform(0.14, 0.38, 2), 0.2)
         self._litter(pile, half + 0.12, 0.6)
-        self._pour(pile, self._objects(self._how_many(3, int(9 + 18 * self.breadth))), half)
+        self._pour(pile, self._objects(self._how_many(4, int(11 + 18 * self.breadth))), half)
         self._reach_in(pile)
         return pile
 
     def _packed(self) -> Pile:
         pile = self._open_table()
-        half = np.clip(self.breadth * self.rng.uniform(0.18, 0.4, 2), 0.08, 0.22)
-        self._pack(pile, half, self._how_many(6, 30))
+        half = np.clip(self.breadth * self.rng.uniform(0.25, 0.45, 2), 0.11, 0.22)
+        self._pack(pile, half, self._how_many(14, 32))
         if self.count is None:
             self._set_down(pile, self._objects(int(self.rng.integers(4))), half + 0.08)
         return pile
@@ -205,8 +210,8 @@ class Workcell:
             self._pack(pile, half - 0.012, self._how_many(6, 30))
         else:
             self._litter(pile, half / 2, 0.25)
-            count = self._how_many(1, 6) if kind < 0.38 else self._how_many(6, int(12 + 330 * half.prod()))
-            self._pour(pile, self._objects(count), np.maximum(half - 0.04, 0.02) * rng.uniform(0.6, 1))
+            count = self._how_many(1, 6) if kind < 0.38 else self._how_many(6, int(14 + 330 * half.prod()))
+            self._pour(pile, self._objects(count), np.maximum(half - 0.04, 0.02) * rng.uniform(0.7, 1))
         self._reach_in(pile)
         return pile
 
@@ -227,7 +232,7 @@ class Workcell:
             return pile
         if self.count is None:
             self._lean(pile, half)
-        (self._pour if kind < 0.5 else self._set_down)(pile, self._objects(self._how_many(1, 9)), half - 0.04)
+        (self._pour if kind < 0.5 else self._set_down)(pile, self._objects(self._how_many(2, 11)), half - 0.04)
         return pile
 
     def _lean(self, pile: Pile, half: np.ndarray) -> None:

@@ -27,6 +27,7 @@ class Studio:
     unevenness: float
     response: np.ndarray  # (3, 3): exposure, white balance and saturation
     gamma: float
+    haze: float  # grey levels that stray light adds to black
     sharpening: float
     photos: np.ndarray  # tiles for textures and reflections
     seed: int
@@ -40,12 +41,12 @@ class Studio:
             look_at(np.zeros(3), 1.0, pitch, 0.0, heading).rotation.T * [[1], [-1], [-1]]
             for pitch, heading in zip(pitches, headings, strict=True)
         ]
-        ambient = rng.uniform(0.12, 0.6)
+        ambient = rng.uniform(0.12, 0.5)
         powers = np.append(1.35 * (1 - ambient) * rng.dirichlet(np.full(LAMPS, 1.2)), ambient)
-        saturation = 0.0 if rng.random() < 0.06 else rng.uniform(0.7, 1.25)
+        saturation = 0.0 if rng.random() < 0.05 else rng.uniform(0.7, 1.25)
         balance = np.exp(rng.normal(0, 0.06) * np.array([1, 0, -1]) + rng.normal(0, 0.02, 3)) ** (saturation > 0)
         response = (
-            math.exp(rng.normal(0.03, 0.2)) * balance[:, None] * (saturation * np.eye(3) + (1 - saturation) * _LUMA)
+            math.exp(rng.normal(0.0, 0.17)) * balance[:, None] * (saturation * np.eye(3) + (1 - saturation) * _LUMA)
         )
         return cls(
             lamps=np.array(lamps),
@@ -54,8 +55,9 @@ class Studio:
             span=span,
             unevenness=rng.uniform(0, 0.25),
             response=response,
-            gamma=math.exp(rng.normal(0.1, 0.18)),
-            sharpening=max(0.0, rng.uniform(-1.5, 1.2)),
+            gamma=math.exp(rng.normal(0.05, 0.16)),
+            haze=max(0.0, rng.uniform(-15, 25)),
+            sharpening=max(0.0, rng.uniform(-1.5, 0.9)),
             photos=photos,
             seed=int(rng.integers(TILE_PX - 40)),
         )
@@ -71,7 +73,7 @@ class Studio:
             shadow_map = np.full(nearest.shape, 2 * PARALLEL_M, np.float32)
             rasterise(parallel_projection(vertices @ lamp.T, pixel_m, middle), faces, shadow_map, nearest)
             seen = cv2.transform(points, (Pose(lamp) @ view.pose).matrix[:3])
-            lit = _lit(seen, cv2.dilate(shadow_map, np.ones((2, 2), np.uint8), anchor=(0, 0)), pixel_m)
+            lit = _lit(seen, cv2.dilate(shadow_map, np.ones((3, 3), np.uint8)), pixel_m)
             shares.append(cv2.GaussianBlur(lit, (0, 0), max(0.6, softness * len(depth))))
         shares.append(_openness(depth, self.span) * (0.55 + 0.15 * sum(shares)))
         patch = noise_tiles()[COARSE, self.seed : self.seed + 40, self.seed : self.seed + 40]
@@ -81,11 +83,13 @@ class Studio:
 
     def expose(self, image: np.ndarray) -> np.ndarray:
         """From float32 brightness, about 0 to 1, to uint8. Exposure partly follows the scene, as a camera's does."""
-        gain = (0.5 / max(float(image[::8, ::8].mean()), 0.1)) ** 0.35
+        gain = (0.49 / max(float(image[::8, ::8].mean()), 0.12)) ** 0.5
         if self.sharpening:
             image = cv2.addWeighted(image, 1 + self.sharpening, cv2.blur(image, (5, 5)), -self.sharpening, 0)
         levels = cv2.convertScaleAbs(np.maximum(cv2.transform(image, 255 * gain * self.response), 0))
-        return cv2.LUT(levels, np.rint(255 * np.linspace(0, 1, 256) ** self.gamma).astype(np.uint8))
+        return cv2.LUT(
+            levels, np.rint(self.haze + (255 - self.haze) * np.linspace(0, 1, 256) ** self.gamma).astype(np.uint8)
+        )
 
 
 def _openness(depth: np.ndarray, span: float) -> np.ndarray:
@@ -93,7 +97,8 @@ def _openness(depth: np.ndarray, span: float) -> np.ndarray:
     openness, inverse = np.ones_like(depth), 1 / depth  # inverse depth is linear on a plane
     for window, reach in ((5, 0.006), (17, 0.025)):
         behind = (cv2.blur(inverse, (window, window)) * depth - 1) * depth / (reach * span)
-        openness *= 1 - 0.45 * np.clip(np.minimum(behind, 2 - 0.25 * behind), 0, 1)
+        step = (depth - cv2.erode(depth, np.ones((window, window), np.uint8))) / (reach * span)
+        openness *= 1 - 0.5 * np.clip(behind, 0, 1) * np.clip(1.5 - step / 10, 0, 1)  # a deep step is no contact
     return openness
 
 
@@ -104,8 +109,8 @@ def _lit(points: np.ndarray, shadow_map: np.ndarray, pixel_m: float) -> np.ndarr
     lit = np.ones(points.shape[:2], np.float32)
     for row in range(points.shape[0]):
         for column in range(points.shape[1]):
-            x, y = points[row, column, 0] / pixel_m + side / 2, points[row, column, 1] / pixel_m + side / 2
+            x, y = points[row, column, 0] / pixel_m + (side + 1) / 2, points[row, column, 1] / pixel_m + (side + 1) / 2
             if 0 <= x < side and 0 <= y < side:
                 hidden = PARALLEL_M - points[row, column, 2] - shadow_map[int(y), int(x)]
-                lit[row, column] = hidden < 0.5 * pixel_m
+                lit[row, column] = hidden < 0.3 * pixel_m
     return lit

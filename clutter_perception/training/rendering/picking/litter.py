@@ -53,7 +53,8 @@ def scraps(paint: Finishes, pile: Pile, spot: np.ndarray) -> bool:
     finishes = [paint.plain() for _ in range(rng.choice([1, 3, 8]))]
     shapes = [ball((1, 1, 1), finishes[0], 6), block((2, 2, 2), finishes[0]), rod(0.4, -2, 2, finishes[0], 5)]
     across = rng.normal(0, spread, (count, 2))
-    mound = rng.uniform(0.005, 0.05) * np.exp(-(across**2).sum(1) / (2 * spread**2)) * rng.random(count) ** 0.5
+    peak = min(0.05, 0.6 * count * largest**3 / spread**2)  # as high as that many bits pile up
+    mound = peak * np.exp(-(across**2).sum(1) / (2 * spread**2)) * rng.random(count) ** 0.5
     ground, sizes = pile.heights(across + spot), rng.uniform(0.004, largest, (count, 3))
     axes = Rotation.from_quat(rng.normal(size=(count, 4))).as_matrix() * sizes[:, :, None]
     kinds, bits = rng.choice(3, count, p=rng.dirichlet((0.5, 0.8, 0.4))), []

@@ -9,6 +9,7 @@ from functools import cache
 import cv2
 import numpy as np
 
+from ....errors import ClutterError
 from ..fields import smooth_noise
 
 SIDE_PX, PHOTO_PX = 128, 256
@@ -217,6 +218,8 @@ def photo_tiles(rng: np.random.Generator, photos: Sequence[np.ndarray] | None, c
     tiles = []
     for _ in range(count):
         photo = photos[int(rng.integers(len(photos)))]
+        if photo.dtype != np.uint8 or photo.shape[2:] != (3,) or not photo.size:
+            raise ClutterError(f"a photo must be uint8 of shape (height, width, 3), not {photo.dtype} {photo.shape}")
         side = max(1, int(min(photo.shape[:2]) * rng.uniform(0.35, 1)))
         top, left = rng.integers(np.subtract(photo.shape[:2], side - 1))
         tiles.append(_tile(cv2.resize(photo[top : top + side, left : left + side], (PHOTO_PX, PHOTO_PX))))

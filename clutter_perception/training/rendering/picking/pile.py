@@ -20,6 +20,7 @@ _STEPS = 260
 _LEAST_GAIN_M = 2e-5
 _LENS_CLEARANCE_M = 0.13
 _RESTING_M = 0.002
+_LEAST_FOOTING = 0.3  # the spread of the contacts under a raised body, as a share of its size
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Drop:
     """How an object comes to rest."""
 
     starts: np.ndarray  # (N, 2) places to try; it starts from the lowest
-    tumbles: bool = True  # or else it keeps its pose, and must end on something level
+    tumbles: bool = True  # or else it keeps its pose, and must end on something that bears it
     pull: float = 0.0  # the height that it would give for each metre nearer to `goal`
     goal: tuple[float, float] = (0.0, 0.0)
     slide: float = 0.01  # metres a step
@@ -105,14 +106,24 @@ class Pile:
         )
         body = MeshBody.posed(mesh, OBJECT, Pose(rotation, position - rotation @ centroid))
         lowest = body.mesh.vertices[:, 2].min()
-        if lowest > how.highest or not (how.tumbles or lowest < _RESTING_M or self._borne(position, lowest)):
+        if lowest > how.highest:
+            return False
+        if lowest > _RESTING_M and not self._steady(probes @ rotation.T + position, position, how.tumbles):
             return False
         return self.admit(body)
 
-    def _borne(self, position: np.ndarray, bottom: float) -> bool:
-        """Whether something at the height `bottom` lies on all sides of the centre of mass."""
-        around = position[:2] + 0.008 * np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
-        return bool((self.heights(around) > bottom - 2 * _RESTING_M).all())
+    def _steady(self, points: np.ndarray, centroid: np.ndarray, wedged: bool) -> bool:
+        """Whether what a body touches surrounds its centre of mass, and is not just a narrow perch.
+
+        Only a `wedged` body may count what it touches with its sides.
+        """
+        around = points[:, None, :2] + _CELL_M * wedged * np.array([(1, 1), (-1, 1), (1, -1), (-1, -1)])
+        contacts = points[points[:, 2] - self.heights(around).max(1) < 2 * _RESTING_M, :2]
+        if not len(contacts):
+            return False
+        low, high = contacts.min(0), contacts.max(0)
+        surrounded = (low - _CELL_M < centroid[:2]).all() and (centroid[:2] < high + _CELL_M).all()
+        return bool(surrounded and (high - low).max() > _LEAST_FOOTING * np.ptp(points, axis=0).max())
 
 
 def upright(rng: np.random.Generator) -> np.ndarray:

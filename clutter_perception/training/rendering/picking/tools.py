@@ -127,3 +127,16 @@ def dumbbell(paint: Finishes) -> Mesh:
     radius, length = paint.rng.uniform((0.02, 0.04), (0.035, 0.07))
     weight = rod(radius, length, length + 1.3 * radius, paint.plain(), 6)
     return join(rod(0.011, -length, length, _grip(paint)), weight, weight.scaled((1, 1, -1))).lying()
+
+
+def wire_frame(paint: Finishes) -> Mesh:
+    """A whisk, or a pair of spectacles."""
+    rng, wire = paint.rng, paint.steel() if paint.rng.random() < 0.4 else paint.plain()
+    if rng.random() < 0.5:
+        loop = tube(arc(0.027, 0, 2 * math.pi, 12) * (2.3, 1, 1), 0.0018, wire, 4)
+        handle = rod(0.01, 0.055, rng.uniform(0.13, 0.18), _grip(paint), 10).lying()
+        return join(handle, *(loop.turned(0, angle) for angle in np.linspace(0, math.pi, 4, endpoint=False)))
+    lens = ball((0.003, 0.028, 0.02), paint.glass() if rng.random() < 0.5 else paint.plain(BLACK), 10)
+    arm = tube([(0, 0, 0.012), (0, 0.065, 0.012), (0.12, rng.uniform(-0.02, 0.07), 0.005)], 0.003, wire, 6)
+    half = join(lens.at(0, 0.034, 0), arm)
+    return join(half, half.scaled((1, -1, 1)))

@@ -142,3 +142,12 @@ def wedge(paint: Finishes) -> Mesh:
     """A triangular pack."""
     length, width, height = paint.rng.uniform((0.04, 0.025, 0.03), (0.09, 0.05, 0.07))
     return plate(np.array([(length, 0), (-length / 2, width), (-length / 2, -width)]), height, paint.printed())
+
+
+def glove(paint: Finishes) -> Mesh:
+    rng, finish = paint.rng, paint.fabric()
+    finger = tube([(0, 0, 0), (0.06, 0, 0), (0.11, 0, 0)], 0.011, finish if rng.random() < 0.6 else paint.plain())
+    fingers = [finger.turned(2, (n - 1.5) * rng.uniform(0.05, 0.2)).at(0.01, (n - 1.5) * 0.02, 0) for n in range(4)]
+    cuff = block((0.05, 0.08, 0.02), paint.fabric(), 0.01, 0.009).at(-0.07, 0, 0)
+    palm = ball((0.07, 0.05, 0.016), finish)
+    return join(palm, cuff, finger.turned(2, 0.9).at(-0.04, 0, 0), *fingers).scaled(0.85).dented(rng, 0.004, 0.12)
