@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...errors import ClutterError
 from ...frame import OBJECT
 from ...geometry.pose import Pose
 from .materials import Palette
@@ -44,8 +45,10 @@ class Description:
 
     def surface_points(self, id: int, count: int = 2000) -> np.ndarray:
         """(count, 3) points all over an object of a picking layout, seen or not, in the world's frame."""
-        (body,) = (body for body in self.bodies if body.region == OBJECT and body.id == id)
-        return np.asarray(body.mesh.surface_points(np.random.default_rng(id), count))
+        for body in self.bodies:
+            if isinstance(body, MeshBody) and body.region == OBJECT and body.id == id:
+                return body.mesh.surface_points(np.random.default_rng(id), count)
+        raise ClutterError(f"surface points need an object of a picking layout, and {id} in {self.layout} is none")
 
     def without(self, id: int) -> "Description":
         """Take an object away, and leave the others their ids."""

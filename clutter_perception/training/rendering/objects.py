@@ -37,10 +37,14 @@ def keyboard(palette: Palette) -> Body:
         return block((length, width, height), material)
     rows, rise = 5, palette.rng.uniform(0.001, 0.004)
     keys = [
-        part(BLOCK, (0.93 * length, 0.15 * width, height + rise * (row + 1)),
-             (0, width * (row - 2) / (rows + 1), rise * (row + 1) / 2), material)
+        part(
+            BLOCK,
+            (0.93 * length, 0.15 * width, height + rise * (row + 1)),
+            (0, width * (row - 2) / (rows + 1), rise * (row + 1) / 2),
+            material,
+        )
         for row in range(rows)
-    ]  # fmt: skip
+    ]
     return Body.around(OBJECT, part(BLOCK, (length, width, height), _ORIGIN, palette.plain(material[:3])), *keys)
 
 
@@ -148,9 +152,20 @@ def cabinet(palette: Palette) -> Body:
 
 
 _HOUSEHOLD: dict[Callable[[Palette], Body], float] = {
-    box: 5, cereal_box: 4, book: 3, can: 3, bottle: 2, cup: 2.5, bowl: 1.8, gadget: 1.3, fruit: 0.7,
-    keyboard: 1.3, monitor: 0.8, toy: 1, tray: 0.8,
-}  # fmt: skip
+    box: 5,
+    cereal_box: 4,
+    book: 3,
+    can: 3,
+    bottle: 2,
+    cup: 2.5,
+    bowl: 1.8,
+    gadget: 1.3,
+    fruit: 0.7,
+    keyboard: 1.3,
+    monitor: 0.8,
+    toy: 1,
+    tray: 0.8,
+}
 
 
 def household_object(palette: Palette) -> Body:

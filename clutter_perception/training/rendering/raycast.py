@@ -52,8 +52,16 @@ def _window(corners: np.ndarray, edges: np.ndarray, width: int, height: int) -> 
 
 
 @kernel
-def _cast(parts: np.ndarray, to_cube: np.ndarray, corners: np.ndarray, edges: np.ndarray, across: np.ndarray,
-          down: np.ndarray, depth: np.ndarray, nearest: np.ndarray) -> None:  # fmt: skip
+def _cast(
+    parts: np.ndarray,
+    to_cube: np.ndarray,
+    corners: np.ndarray,
+    edges: np.ndarray,
+    across: np.ndarray,
+    down: np.ndarray,
+    depth: np.ndarray,
+    nearest: np.ndarray,
+) -> None:
     for index in range(len(parts)):
         left, right, top, bottom = _window(corners[index], edges, len(across), len(down))
         if right <= left:

@@ -77,8 +77,9 @@ class Sensor:
             seed=int(rng.integers(2**31)),
         )
 
-    def read_depth(self, metres: np.ndarray, camera: Camera, rng: np.random.Generator,
-                   dropout: np.ndarray | None = None) -> np.ndarray:  # fmt: skip
+    def read_depth(
+        self, metres: np.ndarray, camera: Camera, rng: np.random.Generator, dropout: np.ndarray | None = None
+    ) -> np.ndarray:
         """float32 metres to uint16 millimetres. `dropout` is how badly each pixel reflects, from 0 to 1."""
         scale = camera.fx / _REFERENCE_FOCAL_PX
         lasting = np.random.default_rng(self.seed).integers(TILE_PX, size=(2, 2))
@@ -96,9 +97,22 @@ class Sensor:
                 smooth = smooth / np.maximum(cv2.blur(np.sign(metres), window), _LEAST_WEIGHT)
         height, width = metres.shape
         depth = np.empty((height, width), np.uint16)
-        _measure(metres, seen, smooth, dropout, noise_tiles(), offsets, scale, self.jitter_px * scale,
-                 self.wobble_px * scale, self.steepest / camera.fx, self.patch_level, self.step,
-                 (self.white, self.correlated, self.waves), depth)  # fmt: skip
+        _measure(
+            metres,
+            seen,
+            smooth,
+            dropout,
+            noise_tiles(),
+            offsets,
+            scale,
+            self.jitter_px * scale,
+            self.wobble_px * scale,
+            self.steepest / camera.fx,
+            self.patch_level,
+            self.step,
+            (self.white, self.correlated, self.waves),
+            depth,
+        )
         if self.lattice_px:
             depth[np.arange(height) % self.lattice_px < 1] = 0
             depth[:, np.arange(width) % self.lattice_px < 1] = 0
@@ -135,9 +149,22 @@ def _cast_shadows(metres: np.ndarray, disparity_at_1m: float) -> None:
 
 
 @kernel
-def _measure(metres: np.ndarray, seen: np.ndarray, smooth: np.ndarray, dropout: np.ndarray, tiles: np.ndarray,
-             offsets: np.ndarray, scale: float, jitter: float, wobble: float, steepest: float, patch_level: float,
-             step: float, errors: tuple[float, float, float], depth: np.ndarray) -> None:  # fmt: skip
+def _measure(
+    metres: np.ndarray,
+    seen: np.ndarray,
+    smooth: np.ndarray,
+    dropout: np.ndarray,
+    tiles: np.ndarray,
+    offsets: np.ndarray,
+    scale: float,
+    jitter: float,
+    wobble: float,
+    steepest: float,
+    patch_level: float,
+    step: float,
+    errors: tuple[float, float, float],
+    depth: np.ndarray,
+) -> None:
     height, width = metres.shape
     layers = (COARSE, MEDIUM, MEDIUM, FINE, FINE, FINE, WHITE)
     fields = np.empty((len(layers), width), np.float32)
@@ -173,8 +200,9 @@ def _measure(metres: np.ndarray, seen: np.ndarray, smooth: np.ndarray, dropout: 
 
 
 @kernel
-def _shift_and_add_noise(rgb: np.ndarray, right: int, down: int, noise: np.ndarray, starts: np.ndarray,
-                         deviation: float, result: np.ndarray) -> None:  # fmt: skip
+def _shift_and_add_noise(
+    rgb: np.ndarray, right: int, down: int, noise: np.ndarray, starts: np.ndarray, deviation: float, result: np.ndarray
+) -> None:
     height, width, _ = rgb.shape
     for row in range(height):
         y = min(max(row - down, 0), height - 1)

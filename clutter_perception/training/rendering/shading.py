@@ -72,8 +72,21 @@ def _colour(parts: np.ndarray, casters: np.ndarray, hits: Hits, view: View, ligh
     halves = np.linalg.norm(frames(parts)[:, :3], axis=2)
     to_lamp = -lighting.lamp.rotation[:, 2] @ view.rotation
     gain = _darkening(casters, hits, view, lighting)
-    _shade(parts, halves, hits.to_cube, hits.part, hits.depth, hits.across, hits.down, texture_bank(), gain, to_lamp,
-           255 * lighting.tint, lighting.ambient, rgb)  # fmt: skip
+    _shade(
+        parts,
+        halves,
+        hits.to_cube,
+        hits.part,
+        hits.depth,
+        hits.across,
+        hits.down,
+        texture_bank(),
+        gain,
+        to_lamp,
+        255 * lighting.tint,
+        lighting.ambient,
+        rgb,
+    )
     return rgb
 
 
@@ -98,9 +111,21 @@ def _darkening(casters: np.ndarray, hits: Hits, view: View, lighting: Lighting) 
 
 
 @kernel
-def _shade(parts: np.ndarray, halves: np.ndarray, to_cube: np.ndarray, nearest: np.ndarray, depth: np.ndarray,
-           across: np.ndarray, down: np.ndarray, bank: np.ndarray, gain: np.ndarray, to_lamp: np.ndarray,
-           tint: np.ndarray, ambient: float, rgb: np.ndarray) -> None:  # fmt: skip
+def _shade(
+    parts: np.ndarray,
+    halves: np.ndarray,
+    to_cube: np.ndarray,
+    nearest: np.ndarray,
+    depth: np.ndarray,
+    across: np.ndarray,
+    down: np.ndarray,
+    bank: np.ndarray,
+    gain: np.ndarray,
+    to_lamp: np.ndarray,
+    tint: np.ndarray,
+    ambient: float,
+    rgb: np.ndarray,
+) -> None:
     inks = np.empty((4, 3), np.float32)
     known, known_face, pattern, variant = NOTHING, 0, 0, 0
     light = u_scale = v_scale = 0.0

@@ -100,7 +100,8 @@ def bottle(paint: Finishes, finish: Finish | None = None) -> Mesh:
     if rng.random() < (0.8 if finish.opacity == 1 else 0.4):
         low, high = rng.uniform((0.1, 0.6), (0.35, 1)) * body
         pieces.append(lathe([(radius + 0.0005, low), (radius + 0.0005, high)], paint.printed(WRAPPED)))
-    pieces = [piece.scaled((1, depth, 1)) for depth in [min(1, rng.uniform(0.45, 1.5))] for piece in pieces]
+    flatness = min(1, rng.uniform(0.45, 1.5))
+    pieces = [piece.scaled((1, flatness, 1)) for piece in pieces]
     lid, kind = paint.plain(), rng.random()
     if kind < 0.9:
         pieces.append(rod(narrow * 1.1, top - 0.004, top + cap, lid, 12))
@@ -258,7 +259,7 @@ def wrapped(paint: Finishes) -> Mesh:
     rng = paint.rng
     size, count = rng.uniform((0.1, 0.06, 0.02), (0.21, 0.13, 0.045)), rng.integers(1, 6)
     share = size * (0.75, 0.78 / count, 0.62)
-    finishes = [paint.plastic() for _ in range(rng.choice([1, count]))]
+    finishes = [paint.plastic() for _ in range(count if rng.integers(2) else 1)]
     items = [
         block(share, finishes[n % len(finishes)], 0.01, 0.01).at(0, (n - (count - 1) / 2) * share[1], 0)
         for n in range(count)

@@ -35,7 +35,10 @@ def draw_attitude(rng: np.random.Generator, layout: str) -> tuple[float, float]:
 
 
 def vantage(rng: np.random.Generator, layout: str, field: float, pitch: float) -> tuple[np.ndarray, float, float]:
-    """The point looked at, its distance, and the heading. `field` is the view's shorter side at 1 m."""
+    """The point looked at, its distance, and the heading. `field` is the view's shorter side at 1 m.
+
+    Unlike in the plain layouts, none of them depends on the pitch.
+    """
     contained = layout in ("tote", "rack")
     breadth = math.exp(rng.uniform(math.log(0.32 if contained else 0.25), math.log(0.68 if contained else 0.85)))
     distance = float(np.clip(breadth / field, 0.42 if contained else _DISTANCE_M[0], _DISTANCE_M[1]))

@@ -162,7 +162,11 @@ def _settle(
     moves: tuple[np.ndarray, np.ndarray],
     goal: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Try each start and then each move, and keep those that lower the centre of mass."""
+    """Try each start and then each move, and keep those that lower the centre of mass. Returns the pose.
+
+    `probes` are (N, 3) surface points about the centre of mass. `moves` are (K, 3, 3) turns and (K, 2) slides.
+    `goal` holds the x, y and pull of a `Drop`.
+    """
     turns, slides = moves
     position, tried, lowest = np.zeros(3), np.empty((3, 3)), np.inf
     for step in range(-len(starts), len(turns)):
