@@ -11,7 +11,8 @@ from .examples import Example, RenderedExamples
 from .targets import make_targets
 
 _RENDERED_CROPS, _REGION_CROPS = 10, 2  # in a batch
-_REAL_INSTANCE_SHARE = 0.05  # of the rendered crops are replaced by real ones, and more have real objects pasted in
+_CROWDED_CROPS = 6  # of the rendered ones come from the fuller of two scenes: piles have most to teach
+_REAL_INSTANCE_SHARE = 0.04  # of the rendered crops are replaced by real ones, and more have real objects pasted in
 _PASTED_SHARE, _PRINTED_SHARE = 0.08, 0.15
 # Crops come from a window of scenes that slides on, so rendering is spread over the run and memory is bounded.
 _FIRST_SCENES, _WINDOW_SCENES, _STEPS_PER_SCENE = 100, 2500, 3
@@ -33,8 +34,11 @@ class Batches:
         start = max(first, end - _WINDOW_SCENES)
         self._rendered.forget_before(start)
         # Newer scenes are drawn more often, since older ones have had their turns.
-        seeds = rng.triangular(start, end, end, _RENDERED_CROPS).astype(int).tolist()
-        crops = [self._close_crop(self._rendered[seed], rng) for seed in seeds]
+        seeds = rng.triangular(start, end, end, _RENDERED_CROPS + _CROWDED_CROPS).astype(int).tolist()
+        scenes = [self._rendered[seed] for seed in seeds]
+        for index in range(min(_CROWDED_CROPS, _RENDERED_CROPS)):
+            scenes[index] = max(scenes[index], scenes[_RENDERED_CROPS + index], key=_count_segments)
+        crops = [self._close_crop(scene, rng) for scene in scenes[:_RENDERED_CROPS]]
         crops += [cut(_any(self._regions, rng), rng) for _ in range(_REGION_CROPS if self._regions else 0)]
         rows = [
             {
@@ -56,6 +60,10 @@ class Batches:
             donor = cut(_any(self._exact, rng), rng)
             crop = paste(crop, replace(donor, rgb=vary_colour(donor.rgb, rng, any_hue=True)), rng)
         return crop
+
+
+def _count_segments(example: Example) -> int:
+    return len(np.unique(example.labels[::8, ::8, 0]))
 
 
 def _any(examples: list[Example], rng: np.random.Generator) -> Example:

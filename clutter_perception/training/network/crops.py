@@ -23,7 +23,7 @@ def cut(example: Example, rng: np.random.Generator) -> Example:
     angle = rng.uniform(-math.pi, math.pi) if rng.random() < 0.15 else rng.normal(0, 0.1)
     cos, sin = math.cos(angle), math.sin(angle)
     linear = np.array([[cos, -sin], [sin, cos]]) * (rng.choice([-1, 1]), 1) / zoom  # from the crop to the example
-    spots = rng.integers((w, h), size=(48, 2))
+    spots = rng.integers((w, h), size=(200, 2))
     on_object = example.labels[spots[:, 1], spots[:, 0], 0] >= FIRST_OBJECT
     centre = spots[on_object.argmax() if rng.random() < 0.85 else 0] + rng.normal(0, 25 / zoom, 2)
     reach = np.minimum(0.92 * abs(linear) @ (WIDTH / 2, HEIGHT / 2), (w / 2, h / 2))

@@ -10,9 +10,10 @@ from scipy import ndimage
 
 from ...cues.inputs import NORMAL, geometry_input
 from ...frame import CLUTTER, OBJECT, STRUCTURE, UNLABELLED, Frame, check_images, to_metres
+from ...geometry.cuboid import Vector
 from ...io.dataset import Dataset
 from ...io.files import blaming
-from ...surfaces.grid import layout, sample_colour, sample_depth
+from ...surfaces.grid import Grid, layout, sample_colour, sample_depth
 from ..rendering import RenderedFrame, compose, degrade_depth, render
 
 # The bits of a cell's flags. The first three are the kinds that it may be; with none of them it is unlabelled.
@@ -27,7 +28,7 @@ _RENDERED_SIZE = (448, 336)
 _ARM_LENGTH_M = 1.4
 _LEVEL_COSINE, _STEEP_COSINE = 0.85, 0.55
 _ROOM_UP = (0.0, -0.97, -0.24)  # a camera that looks across a room is about upright
-_NORMAL_WINDOW = (7, 7)
+_NORMAL_WINDOW = (5, 5)
 _GAP_CELLS = 2.5  # annotators leave such gaps between regions
 
 
@@ -78,23 +79,28 @@ def to_example(frame: Frame) -> Example:
     segments[numbered] = FIRST_OBJECT + things[numbered] % (LAST_OBJECT + 1 - FIRST_OBJECT)
 
     flags = np.array([0, MAY_BE_STRUCTURE, MAY_BE_OBJECT, MAY_BE_CLUTTER], np.uint8)[regions]
-    measured, near = grid.inverse_depth > 0, grid.inverse_depth > 1 / _ARM_LENGTH_M
-    if not exact:  # labels of rooms call a cup clutter and a table an object even at arm's length
+    flags[(regions == CLUTTER) | (exact & (regions == OBJECT))] |= NO_SUPPORT
+    if isinstance(frame, RenderedFrame):
+        flags |= _support_flags(sample_depth(frame.true_depth, frame.camera, cells), regions, frame.up)
+        flags[(sampled(frame.unmeasurable) > 0) & (regions > STRUCTURE)] |= TRANSPARENT
+        # A backdrop or a robot may be of any kind, but an object in front of it still has an outline.
+        segments[regions == UNLABELLED], flags[regions == UNLABELLED] = STRUCTURE_SEGMENT, ANY_KIND
+    elif not exact:  # labels of rooms call a cup clutter and a table an object even at arm's length
+        near = grid.inverse_depth > 1 / _ARM_LENGTH_M
         flags[near & (regions == CLUTTER)] |= MAY_BE_OBJECT
         flags[near & (regions == OBJECT)] |= MAY_BE_STRUCTURE
-    flags[(regions == CLUTTER) | (exact & (regions == OBJECT))] |= NO_SUPPORT
-    if frame.up is not None or not exact:
-        normals = geometry_input(grid.inverse_depth, grid.lens)[NORMAL]
-        x, y, z = (cv2.blur(component, _NORMAL_WINDOW) for component in normals)
-        up = frame.up or _ROOM_UP
-        cosine = (up[0] * x + up[1] * y + up[2] * z) / np.sqrt(x * x + y * y + z * z + 1e-6)
-        judged = measured if frame.up else measured & ~near
-        flags[judged & (regions == STRUCTURE) & (cosine > _LEVEL_COSINE)] |= SUPPORT
-        flags[judged & (regions != UNLABELLED) & (cosine < _STEEP_COSINE)] |= NO_SUPPORT
-    if isinstance(frame, RenderedFrame):
-        flags[(sampled(frame.unmeasurable) > 0) & (regions > STRUCTURE)] |= TRANSPARENT
+        flags |= _support_flags(grid, regions * ~near, _ROOM_UP)
     rgb = sample_colour(frame.rgb, frame.camera, cells)
     return Example(rgb, grid.inverse_depth, np.dstack([segments, flags]), grid.lens, exact)
+
+
+def _support_flags(grid: Grid, regions: np.ndarray, up: Vector | None) -> np.ndarray:
+    """Level structure is support, and nothing steep is. Slopes between the two are left open."""
+    normals = geometry_input(grid.inverse_depth, grid.lens)[NORMAL]
+    normals = np.array([cv2.blur(component, _NORMAL_WINDOW) for component in normals])
+    cosine = np.tensordot(np.array(up, np.float32), normals, 1) / np.sqrt(np.square(normals).sum(axis=0) + 1e-6)
+    level, steep = (cosine > _LEVEL_COSINE) & (regions == STRUCTURE), (cosine < _STEEP_COSINE) & (regions != UNLABELLED)
+    return (np.uint8(SUPPORT) * level | np.uint8(NO_SUPPORT) * steep) * (grid.inverse_depth > 0)
 
 
 def _class_regions(regions: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -54,7 +54,7 @@ def make_targets(crop: Example, rng: np.random.Generator) -> Targets:
     return Targets(
         np.array([(flags >> bit) & 1 for bit in range(len(KINDS))], np.float32),
         np.array([boundary, (flags & SUPPORT) > 0, (flags & TRANSPARENT) > 0], np.float32),
-        np.array([weight, outline_weight, (flags & (SUPPORT | NO_SUPPORT)) > 0, weight * crop.exact], np.float32),
+        np.array([weight, outline_weight, (flags & (SUPPORT | NO_SUPPORT)) > 0, weight], np.float32),
         *_points(crop, rng),
     )
 

@@ -54,7 +54,7 @@ def test_points_vote_for_the_middle_of_their_object(frame):
 
 @pytest.mark.parametrize(("scale", "box", "clutter"), [(1, [1, 1, 0], [0, 1, 1]), (3, [0, 1, 0], [0, 0, 1])])
 def test_labels_of_rooms_leave_the_kind_open_at_arms_length(frame, scale, box, clutter):
-    kinds = targets_of(replace(frame, instances=None, up=None, depth=frame.depth * scale)).kinds
+    kinds = targets_of(Frame("room", frame.rgb, frame.depth * scale, frame.camera, regions=frame.regions)).kinds
     assert kinds[:, 30, 30].tolist() == box and kinds[:, 62, 88].tolist() == clutter
 
 
