@@ -9,7 +9,7 @@ from ..model.network import SAME_OBJECT_LOGIT
 from .maps import Maps
 from .watershed import find_basins
 
-_SEA_LEVEL = 0.12  # cells with less boundary than this are inside something
+_SEA_LEVELS = (0.15, 0.015)  # a fainter boundary cuts nothing: in structure, and in things
 _LEAST_FRAGMENT_CELLS, _LEAST_INSTANCE_CELLS = 8, 16
 _MOST_GROUPED = 400  # fragments; bounds the time that a noisy frame takes
 # The columns of a fragment's sums. All but the first two are weighted by how far inside the fragment a cell is.
@@ -32,7 +32,7 @@ class Segments:
 def find_segments(maps: Maps) -> Segments:
     """Clutter is grouped like objects are, and has a low confidence."""
     is_thing = maps.structure < 0.5
-    basins, count = find_basins(maps.boundary, is_thing, _SEA_LEVEL)
+    basins, count = find_basins(maps.boundary, is_thing, _SEA_LEVELS)
     fragments, count = _absorb_specks(basins, count, maps.boundary, is_thing)
     kinds = (maps.structure, maps.object, maps.boundary)
     sums = _sum_fragments(fragments, count, kinds, maps.centre, maps.radius, maps.identity)

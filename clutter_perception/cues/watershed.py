@@ -6,10 +6,11 @@ from ..compiled import kernel
 
 
 @kernel
-def find_basins(height: np.ndarray, side: np.ndarray, sea_level: float) -> tuple[np.ndarray, int]:
+def find_basins(height: np.ndarray, side: np.ndarray, sea_levels: tuple[float, float]) -> tuple[np.ndarray, int]:
     """(h, w) int32 basins, numbered from 0, and their count.
 
-    No basin joins cells whose `side` differs. Neighbours below `sea_level`, or of equal height, share a basin.
+    No basin joins cells whose bool `side` differs. Neighbours below their side's sea level, or of equal height,
+    share a basin.
     """
     h, w = height.shape
     heights, sides = height.ravel(), side.ravel()
@@ -18,6 +19,7 @@ def find_basins(height: np.ndarray, side: np.ndarray, sea_level: float) -> tuple
         for u in range(w):
             cell = v * w + u
             level, here = heights[cell], sides[cell]
+            sea_level = sea_levels[1] if here else sea_levels[0]
             if level >= sea_level:
                 lowest = cell
                 for other in (cell - (u > 0), cell + (u < w - 1), cell - w * (v > 0), cell + w * (v < h - 1)):
