@@ -1,41 +1,50 @@
-"""How steady the tracker's output is, with the real detector.
+"""The world's figures, with the real detector.
 
 python benchmarks/tracking.py              jitter and id changes on static rendered scenes with fresh noise
-python benchmarks/tracking.py FOLDER       id changes on a dataset folder with poses.txt, with and without poses
+python benchmarks/tracking.py --orbit      what a 120 degree orbit of a rendered pile adds to a single view
+python benchmarks/tracking.py --arm        how often a rendered arm in view gets a cuboid
+python benchmarks/tracking.py FOLDER       id changes and clutter on a dataset folder with poses.txt
 
 Each line of poses.txt is `name stamp tx ty tz qx qy qz qw`: from the optical frame to a world whose z is up.
 """
 
 import statistics
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import click
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
-from clutter_perception import Detector
-from clutter_perception.geometry.cuboid import Cuboid
-from clutter_perception.geometry.overlap import iou_matrix
+from clutter_perception import Detector, Scene
+from clutter_perception.frame import CLUTTER, OBJECT, Frame
+from clutter_perception.geometry.boxes import MATCH_IOU, Boxes
+from clutter_perception.geometry.cuboid import Cuboid, to_boxes
+from clutter_perception.geometry.pose import Pose
 from clutter_perception.io.dataset import Dataset
 from clutter_perception.tracking import Tracker
-from clutter_perception.tracking.view import moved_boxes
-from clutter_perception.training.rendering import compose, render
+from clutter_perception.training.rendering import Description, compose, render
 
 RATE_HZ = 30
+VGA = (640, 480)
 SAME_OBJECT_IOU = 0.25
 LEAST_SIGHTINGS = 5  # in a sequence, a place with fewer is not counted as an object
+SETTLING_FRAMES = 10
 STEADY_MM, STEADY_DEGREES = 1, 1
+ORBIT_DEGREES, POSE_ERROR_M, POSE_ERROR_DEGREES = 120, 0.002, 0.3
+
+Shot = tuple[Frame, Scene, Pose]  # a frame, its detections, and the pose that the tracker is told
 
 
 @dataclass
 class Place:
     """An object as told by where it is in the world, and the cuboids that were published there."""
 
-    box: np.ndarray
+    box: Boxes
     cuboids: list[Cuboid] = field(default_factory=list)
 
     @property
@@ -44,11 +53,11 @@ class Place:
 
     @property
     def jitter(self) -> tuple[float, float]:
-        """Root mean square about the mean: of the centre or the worst side in millimetres, and in degrees."""
-        centers, sizes = (np.array([getattr(cuboid, name) for cuboid in self.cuboids]) for name in ("center", "size"))
-        turns = Rotation.from_quat([cuboid.orientation for cuboid in self.cuboids])
+        """Root mean square after the tenth frame: of the centre or the worst side in millimetres, and in degrees."""
+        settled = self.cuboids[SETTLING_FRAMES:]
+        boxes, turns = to_boxes(settled), Rotation.from_quat([cuboid.orientation for cuboid in settled])
         radians = np.sqrt(np.mean((turns.mean().inv() * turns).magnitude() ** 2))
-        return 1000 * max(np.linalg.norm(centers.std(0)), sizes.std(0).max()), np.degrees(radians)
+        return 1000 * max(np.linalg.norm(boxes.center.std(0)), boxes.size.std(0).max()), np.degrees(radians)
 
     @property
     def steady(self) -> bool:
@@ -56,92 +65,156 @@ class Place:
         return not self.id_changes and bool(millimetres < STEADY_MM and degrees < STEADY_DEGREES)
 
 
-def note_sightings(places: list[Place], cuboids: list[Cuboid], pose: np.ndarray, add_places: bool) -> None:
-    """Give each object cuboid to the place that it overlaps most. Ids play no part in this."""
-    objects = [cuboid for cuboid in cuboids if cuboid.kind == "object"]
-    boxes = moved_boxes(np.reshape([cuboid.box for cuboid in objects], (-1, 5, 3)), pose)
-    overlaps = iou_matrix(boxes, np.reshape([place.box for place in places], (-1, 5, 3)))
-    unplaced = set(range(len(objects)))
-    while overlaps.size and overlaps.max() >= SAME_OBJECT_IOU:
-        index, place = np.unravel_index(overlaps.argmax(), overlaps.shape)
-        places[place].cuboids.append(objects[index])
-        overlaps[index], overlaps[:, place] = 0, 0
-        unplaced.remove(index)
-    if add_places:
-        places.extend(Place(boxes[index], [objects[index]]) for index in sorted(unplaced))
+def objects_of(scene: Scene, pose: Pose | None = None) -> list[Cuboid]:
+    return [cuboid for cuboid in scene.cuboids_in(pose) if cuboid.kind == "object"]
 
 
-def static_scene(detector: Detector, seed: int, frames: int) -> tuple[list[Place], int, float]:
-    """The objects that were published at all; how often one vanished; and the tracker's median seconds."""
-    description, tracker, seconds = compose(seed, layout="boxes", size=(640, 480), sensor="kinect"), Tracker(), []
-    places = [Place(cuboid.box) for cuboid in render(description).cuboids or []]
-    sightings = [[0] * len(places)]
-    for number in tqdm(range(frames), leave=False, disable=None):
-        frame = render(description, noise_seed=number)
-        scene = detector.detect(frame.rgb, frame.depth, frame.camera)
+def matched(first: Boxes, second: Boxes, least_iou: float) -> dict[int, int]:
+    overlaps = first.iou(second)
+    pairs = zip(*linear_sum_assignment(overlaps * (overlaps >= least_iou), maximize=True), strict=True)
+    return {int(a): int(b) for a, b in pairs if overlaps[a, b] >= least_iou}
+
+
+def note_sightings(places: list[Place], objects: list[Cuboid], add_places: bool) -> None:
+    """Give each object to the place that it overlaps. Ids play no part in this."""
+    boxes = to_boxes(objects)
+    pairs = matched(boxes, Boxes.concatenate(place.box for place in places), SAME_OBJECT_IOU)
+    for index, cuboid in enumerate(objects):
+        if index in pairs:
+            places[pairs[index]].cuboids.append(cuboid)
+        elif add_places:
+            places.append(Place(boxes[index], [cuboid]))
+
+
+def shoot(detector: Detector, frame: Frame, pose: Pose | None = None) -> Shot:
+    up = None if pose is None else tuple(pose.inverse().rotate((0.0, 0.0, 1.0)))
+    return frame, detector.detect(frame.rgb, frame.depth, frame.camera, up), pose or Pose()
+
+
+def tracked(shots: Iterable[Shot], seconds: list[float], posed: bool = True) -> Iterator[tuple[Shot, Scene]]:
+    tracker = Tracker()
+    for number, (frame, detected, pose) in enumerate(shots):
         start = time.thread_time()
-        scene = tracker.update(scene, frame.depth, frame.camera, number / RATE_HZ)
+        scene = tracker.update(detected, frame.depth, frame.camera, number / RATE_HZ, pose if posed else None)
         seconds.append(time.thread_time() - start)
-        note_sightings(places, scene.cuboids, np.eye(4), add_places=False)
-        sightings.append([len(place.cuboids) for place in places])
-    flickers = np.count_nonzero(np.diff(sightings, 2, axis=0) < 0)  # shown in one frame and not in the next
-    return [place for place in places if place.cuboids], int(flickers), statistics.median(seconds)
+        yield (frame, detected, pose), scene
 
 
-def static_scenes(detector: Detector, seeds: range, frames: int) -> None:
-    print("scene  objects  id changes  flickers  median mm  worst mm  median deg  worst deg  tracker ms")
-    steady = []
-    for seed in seeds:
-        found, flickers, seconds = static_scene(detector, seed, frames)
-        millimetres, degrees = np.transpose([place.jitter for place in found] or [(np.nan, np.nan)])
-        steady.append([place.steady for place in found])
+def static_shots(detector: Detector, seed: int, frames: int) -> Iterator[Shot]:
+    description = compose(seed, layout="boxes", size=VGA, sensor="kinect")
+    return (shoot(detector, render(description, noise_seed=number)) for number in range(frames))
+
+
+def report_static(runs: Iterable[tuple[int, Iterable[Shot]]]) -> None:
+    print("scene  objects  id changes  flickers  worst mm  worst deg  tracker ms")
+    everything: list[Place] = []
+    for seed, shots in runs:
+        places: list[Place] = []
+        sightings, seconds = [], []
+        for (frame, _, _), scene in tracked(shots, seconds, posed=False):
+            places = places or [Place(box) for box in to_boxes(frame.cuboids or [])]
+            note_sightings(places, objects_of(scene), add_places=False)
+            sightings.append([len(place.cuboids) for place in places])
+        flickers = np.count_nonzero(np.diff(sightings, 2, axis=0) < 0)  # shown in one frame and not in the next
+        everything += (found := [place for place in places if len(place.cuboids) > SETTLING_FRAMES])
+        millimetres, degrees = np.max([place.jitter for place in found] or [(np.nan, np.nan)], axis=0)
         print(
             f"{seed:5}  {len(found):7}  {sum(place.id_changes for place in found):10}  {flickers:8}  "
-            f"{np.median(millimetres):9.2f}  {millimetres.max():8.2f}  {np.median(degrees):10.2f}  "
-            f"{degrees.max():9.2f}  {1000 * seconds:10.2f}"
+            f"{millimetres:8.2f}  {degrees:9.2f}  {1000 * statistics.median(seconds):10.2f}"
         )
     print(
-        f"No id change, and jitter under {STEADY_MM} mm and {STEADY_DEGREES} degree: {sum(map(sum, steady))} of "
-        f"{sum(map(len, steady))} objects, and all of them in {sum(map(all, steady))} of {len(steady)} scenes"
+        f"Id changes: {sum(place.id_changes for place in everything)}. Jitter under {STEADY_MM} mm and "
+        f"{STEADY_DEGREES} degree: {sum(place.steady for place in everything)} of {len(everything)} objects"
     )
 
 
-def read_poses(path: Path) -> Iterator[tuple[str, float, np.ndarray]]:
+def pile(seed: int) -> Description:
+    """Without the walls and the robot, which an orbiting camera would run into."""
+    description = compose(seed, layout="pile", size=VGA, pitch=50.0, roll=0.0, sensor="kinect")
+    kept = [body for body in description.bodies if body.region in (OBJECT, CLUTTER) or body.box.center[2] < 0]
+    return replace(description, bodies=tuple(kept))
+
+
+def orbit_shots(detector: Detector, description: Description, frames: int) -> Iterator[Shot]:
+    """Each pose is off by its own error, of the stated root mean square."""
+    rng = np.random.default_rng(description.seed)
+    middle = Pose(translation=np.mean([center for center, _ in description.objects.values()], axis=0))
+    for number, degrees in enumerate(np.linspace(0, ORBIT_DEGREES, frames)):
+        turn = Pose(Rotation.from_euler("z", degrees, degrees=True).as_matrix())
+        pose = middle @ turn @ middle.inverse() @ description.view.pose
+        tilt, shift = rng.normal(0, 3**-0.5, (2, 3))
+        error = Pose(Rotation.from_rotvec(tilt * POSE_ERROR_DEGREES, degrees=True).as_matrix(), shift * POSE_ERROR_M)
+        yield shoot(detector, render(description, pose.matrix, noise_seed=number), pose @ error)
+
+
+def report_orbits(runs: Iterable[tuple[Description, Iterable[Shot]]]) -> None:
+    """An object is found by a box that matches its own. It sticks out as far as any of its surface is outside that."""
+    print("scene  objects  found: first view  best view  orbit  boxes  tracker ms")
+    totals, beyond, overlaps = np.zeros(5, int), [], []
+    for description, shots in runs:
+        views, visible, seconds = [], set(), []
+        for (frame, detected, pose), scene in tracked(shots, seconds):
+            views.append(to_boxes(objects_of(detected, pose)))
+            visible |= {cuboid.id for cuboid in frame.cuboids or []}
+            final = to_boxes(objects_of(scene, pose))
+        bodies = [body for body in description.bodies if body.id in visible]
+        truth = Boxes.concatenate(body.box for body in bodies)
+        found = [len(matched(truth, boxes, MATCH_IOU)) for boxes in (*views, final)]
+        before, after = (matched(truth, boxes, SAME_OBJECT_IOU) for boxes in (views[0], final))
+        for index in before.keys() & after.keys():
+            pair = Boxes.concatenate([views[0][before[index]], final[after[index]]])
+            beyond.append(pair.outside(description.surface_points(bodies[index].id)).max(axis=1).clip(0))
+            overlaps.append(pair.iou(truth[index]))
+        totals += (row := [len(truth), found[0], max(found[:-1]), found[-1], len(final)])
+        milliseconds = 1000 * statistics.median(seconds)
+        print("{:5}  {:7}  {:17}  {:9}  {:5}  {:5}  {:10.2f}".format(description.seed, *row, milliseconds))
+    print("  all  {:7}  {:17}  {:9}  {:5}  {:5}".format(*totals))
+    (first, last), (first_iou, last_iou) = 1000 * np.percentile(beyond, 90, axis=0), np.mean(overlaps, axis=0)
+    print(
+        f"Of {len(beyond)} objects with a box both times, nine in ten stick out by at most {first:.1f} mm in the first "
+        f"view and {last:.1f} mm after the orbit: {last / first:.2f}. Mean IoU: {first_iou:.2f} and {last_iou:.2f}"
+    )
+
+
+def read_poses(path: Path) -> Iterator[tuple[str, Pose]]:
     for line in path.read_text().splitlines():
         if line.strip() and not line.startswith("#"):
-            name, stamp, *numbers = line.split()
-            pose = np.eye(4)
-            pose[:3, 3], pose[:3, :3] = numbers[:3], Rotation.from_quat(np.float64(numbers[3:])).as_matrix()
-            yield name, float(stamp), pose
+            name, _, *numbers = line.split()
+            yield name, Pose.from_quaternion(np.float64(numbers[3:]), np.float64(numbers[:3]))
 
 
-def sequence(detector: Detector, folder: Path) -> None:
-    dataset = Dataset(folder)
-    runs: dict[bool, tuple[Tracker, list[Place]]] = {posed: (Tracker(), []) for posed in (True, False)}
-    for name, stamp, pose in tqdm(list(read_poses(folder / "poses.txt")), leave=False, disable=None):
-        frame = dataset.load(name)
-        for posed, (tracker, places) in runs.items():
-            scene = detector.detect(frame.rgb, frame.depth, frame.camera, up=tuple(pose[2, :3]) if posed else None)
-            scene = tracker.update(scene, frame.depth, frame.camera, stamp, pose if posed else None)
-            note_sightings(places, scene.cuboids, pose, add_places=True)
-    print("poses  objects  sightings  id changes per object")
-    for posed, (_, places) in runs.items():
-        found = [place for place in places if len(place.cuboids) >= LEAST_SIGHTINGS]
-        changes = sum(place.id_changes for place in found) / max(len(found), 1)
-        sightings = sum(len(place.cuboids) for place in found)
-        print(f"{'yes' if posed else 'no':>5}  {len(found):7}  {sightings:9}  {changes:21.2f}")
+def report_sequence(shots: list[Shot], posed: bool) -> None:
+    places: list[Place] = []
+    clutter, seconds = [], []
+    for (_, detected, pose), scene in tracked(shots, seconds, posed):
+        note_sightings(places, objects_of(scene, pose), add_places=True)
+        clutter.append((scene.clutter.mean(), detected.clutter.mean()))
+    found = [place for place in places if len(place.cuboids) >= LEAST_SIGHTINGS]
+    changes = sum(place.id_changes for place in found) / max(len(found), 1)
+    with_tracker, without = np.mean(clutter, axis=0)
+    print(
+        f"{'With' if posed else 'Without'} poses: {len(found)} objects, {changes:.2f} id changes each; clutter "
+        f"{with_tracker:.1%} tracked and {without:.1%} untracked; tracker {1000 * statistics.median(seconds):.1f} ms"
+    )
 
 
 @click.command(help=__doc__)
 @click.argument("folder", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--scenes", default=5, show_default=True, help="How many static scenes.")
-@click.option("--seed", default=0, show_default=True, help="That of the first static scene.")
-@click.option("--frames", default=300, show_default=True, help="Frames of each static scene.")
-def main(folder: Path | None, scenes: int, seed: int, frames: int) -> None:
+@click.option("--orbit", is_flag=True, help="Orbit piles.")
+@click.option("--scenes", default=5, show_default=True, help="How many rendered scenes.")
+@click.option("--seed", default=0, show_default=True, help="That of the first scene.")
+@click.option("--frames", type=int, help="Frames of each scene: 300 if static, and otherwise 40.")
+def main(folder: Path | None, orbit: bool, scenes: int, seed: int, frames: int | None) -> None:
+    detector, seeds = Detector(), tqdm(range(seed, seed + scenes), leave=False, disable=None)
     if folder:
-        sequence(Detector(), folder)
+        dataset, poses = Dataset(folder), list(read_poses(folder / "poses.txt"))
+        report_sequence([shoot(detector, dataset.load(name), pose) for name, pose in poses], posed=True)
+        unposed = [(*shoot(detector, dataset.load(name))[:2], pose) for name, pose in poses]
+        report_sequence(unposed, posed=False)
+    elif orbit:
+        report_orbits((each, orbit_shots(detector, each, frames or 40)) for each in map(pile, seeds))
     else:
-        static_scenes(Detector(), range(seed, seed + scenes), frames)
+        report_static((each, static_shots(detector, each, frames or 300)) for each in seeds)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 """What the detector says about one frame."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from .geometry.cuboid import Cuboid, Vector
+from .geometry.cuboid import Cuboid, Vector, to_boxes, to_cuboids
+from .geometry.pose_argument import PoseLike, to_pose
 
 SolverStatus = Literal["optimal", "work_limit", "time_limit", "approximate"]
 
@@ -23,7 +25,6 @@ class Scene:
     up: Vector = (0.0, -1.0, 0.0)  # as given, or else as estimated
     solver: SolverStatus = "optimal"  # "optimal" means that the gap was proved
     seconds: dict[str, float] = field(default_factory=dict)  # time per stage, in order
-    lightness: float = 0.0  # of the colour image, from 0 to 255; the tracker watches it
     # (H, W) bool: something stands here that depth does not measure, such as glass or a thing too near
     unknown: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), bool))
     last_seen: dict[int, float] = field(default_factory=dict)  # from a tracker: the stamp of each id's last sighting
@@ -31,3 +32,24 @@ class Scene:
     def __post_init__(self) -> None:
         if not self.unknown.size:
             object.__setattr__(self, "unknown", np.zeros(self.clutter.shape, bool))
+
+    def cuboids_in(self, pose: PoseLike) -> list[Cuboid]:
+        """The cuboids in the frame that `pose`, a 4x4 matrix or a Pose, leads to from the optical frame."""
+        labels = [(cuboid.id, cuboid.kind, cuboid.score) for cuboid in self.cuboids]
+        return to_cuboids(labels, to_boxes(self.cuboids).transformed(to_pose(pose)))
+
+    def pixels_of(self, ids: Collection[int]) -> np.ndarray:
+        """(H, W) bool: what these cuboids own."""
+        chosen = np.zeros(np.iinfo(np.uint16).max + 1, bool)
+        chosen[list(ids)] = True
+        return chosen.take(self.instances)
+
+    def without(self, ids: Collection[int]) -> "Scene":
+        """What these cuboids owned becomes clutter."""
+        if not ids:
+            return self
+        freed, kept = self.pixels_of(ids), [cuboid for cuboid in self.cuboids if cuboid.id not in ids]
+        last_seen = {id: stamp for id, stamp in self.last_seen.items() if id not in ids}
+        return replace(
+            self, cuboids=kept, instances=self.instances * ~freed, clutter=self.clutter | freed, last_seen=last_seen
+        )

@@ -177,9 +177,7 @@ def fit_scene(analysis: Analysis, model: Model) -> None:
     cuboids, clutter, instances = assemble(choice, surfaces, analysis.room, patches, pixels, analysis.config)
     unknown = find_unknown(depth, camera, cuboids, instances, analysis.config.depth)
     up = tuple(analysis.room.axes[2].tolist())
-    analysis.scene = Scene(
-        cuboids, clutter, instances, up, analysis.solver, lightness=surfaces.lightness, unknown=unknown
-    )
+    analysis.scene = Scene(cuboids, clutter, instances, up, analysis.solver, unknown=unknown)
 
 
 def _samples(analysis: Analysis, groups: Groups) -> np.ndarray:

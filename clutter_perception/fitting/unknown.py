@@ -60,7 +60,7 @@ def find_unknown(
 def _without_specks(mask: np.ndarray) -> np.ndarray:
     if not mask.any():
         return mask.view(np.uint8)
-    _, regions = cv2.connectedComponents(mask.view(np.uint8))
+    regions = np.asarray(cv2.connectedComponents(mask.view(np.uint8))[1], np.intp)
     return np.asarray((np.bincount(regions.ravel()) >= _FEWEST_CELLS)[regions] & mask).view(np.uint8)
 
 

@@ -1,6 +1,5 @@
 """The cuboid that users get."""
 
-import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -8,18 +7,11 @@ from typing import Literal
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from .boxes import CENTER, HALF, Boxes
+from .boxes import Boxes
 
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
 Kind = Literal["object", "structure"]
-
-# A cuboid holds a point within this margin of sensor noise.
-MARGIN_M = 0.01
-MARGIN_PER_DEPTH = 0.01
-
-CORNER_SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
-EDGES = np.array([(corner, corner | bit) for corner in range(8) for bit in (1, 2, 4) if not corner & bit])
 
 
 @dataclass(frozen=True)
@@ -48,28 +40,12 @@ class Cuboid:
 
     @property
     def corners(self) -> np.ndarray:
-        """(8, 3), joined by `EDGES`."""
-        return np.asarray(self.center + (CORNER_SIGNS * self.size / 2) @ self.axes.T)
-
-    @property
-    def box(self) -> np.ndarray:
-        """(5, 3), as compiled code takes it: see `geometry.boxes`."""
-        return np.vstack([self.axes.T, self.center, np.divide(self.size, 2)])
+        """(8, 3), joined by `boxes.EDGES`."""
+        return to_boxes([self])[0].corners
 
     def holds(self, points: np.ndarray) -> np.ndarray:
         """Which of (..., 3) points in the optical frame lie inside, allowing for sensor noise."""
-        margin = MARGIN_M + MARGIN_PER_DEPTH * points[..., 2:]
-        inside = np.abs((points - self.center) @ self.axes) <= np.divide(self.size, 2) + margin
-        return np.asarray(inside.all(-1) & (points[..., 2] > 0))
-
-
-def cuboids_from(labels: Iterable[tuple[int, Kind, float]], boxes: np.ndarray) -> list[Cuboid]:
-    """From each one's id, kind and score, and (N, 5, 3) boxes with right-handed axes."""
-    if not len(boxes):
-        return []
-    orientations = Rotation.from_matrix(boxes[:, :3].transpose(0, 2, 1)).as_quat()
-    rows = zip(labels, boxes[:, CENTER].tolist(), (2 * boxes[:, HALF]).tolist(), orientations.tolist(), strict=True)
-    return [Cuboid(*label, tuple(center), tuple(size), tuple(turn)) for label, center, size, turn in rows]
+        return to_boxes([self])[0].holds(points)
 
 
 def to_boxes(cuboids: Sequence[Cuboid]) -> Boxes:

@@ -100,11 +100,11 @@ class Diagnostics:
         if not all(last.received[channel] > before.received[channel] for channel in (inputs.color, inputs.depth)):
             return
         if pairer.by_arrival:
-            self._health.report(WARN, "colour or depth stamps are zero, so images are paired in order of arrival; "
-                                      "make the driver stamp both")  # fmt: skip
+            cause = "colour or depth stamps are zero, so images are paired in order of arrival"
+            self._health.report(WARN, f"{cause}; make the driver stamp both")
         elif last.paired == before.paired and pairer.gap is not None and pairer.gap > pairer.tolerance:
-            self._health.report(ERROR, f"colour and depth stamps are {pairer.gap:.3f} s apart, and "
-                                       f"input.sync_tolerance is {pairer.tolerance:.3f} s")  # fmt: skip
+            cause = f"colour and depth stamps are {pairer.gap:.3f} s apart"
+            self._health.report(ERROR, f"{cause}, and input.sync_tolerance is {pairer.tolerance:.3f} s")
         if not starting:
             self._check_loss(inputs.color, pairer.color)
             self._check_loss(inputs.depth, pairer.depth)
@@ -119,5 +119,5 @@ class Diagnostics:
             missed = round(by_stamps) - (last.received[channel] - since.received[channel])
             sent = max(sent, self._arrived(channel) + missed)
         if sent >= _FEWEST_JUDGED and self._arrived(channel) < _ARRIVING_SHARE * sent:
-            self._health.report(WARN, f"frames are being lost: {self._arrived(channel)} of {sent} arrived on {channel} "
-                                      f"in {last.at - first.at:.0f} s; see docs/troubleshooting.md")  # fmt: skip
+            count = f"{self._arrived(channel)} of {sent} arrived on {channel} in {last.at - first.at:.0f} s"
+            self._health.report(WARN, f"frames are being lost: {count}; see docs/troubleshooting.md")

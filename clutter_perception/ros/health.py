@@ -33,8 +33,7 @@ def doubts(scene: Scene, frame_id: str, config: Config) -> Iterator[str]:
     if scene.solver in limits:
         yield f"the solver {limits[scene.solver]}; the result is the best that it had found"
     if not (scene.clutter.any() or scene.instances.any()):
-        span = f"depth.min ({config.depth.min:g} m) and depth.max ({config.depth.max:g} m)"
-        yield f"the depth image has no reading between {span} in the workspace"
+        yield "the depth image has no reading in the workspace"
     if not frame_id:
         yield "the images and CameraInfo have no frame_id, so RViz cannot place the results"
 

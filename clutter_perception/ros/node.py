@@ -4,15 +4,18 @@ import logging
 import os
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from typing import Any
 
-import numpy as np
+from ament_index_python import get_package_share_directory
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from std_srvs.srv import Trigger
 
 from ..detector import Detector
 from ..errors import ClutterError
+from ..geometry.pose import Pose
 from ..model.model import Model
 from ..model.store import load_model
 from .captures import Capture
@@ -20,9 +23,11 @@ from .diagnostics import Diagnostics
 from .health import ERROR, WARN, Health, Problem, doubts, summary
 from .inputs import Inputs, choose_camera
 from .on_demand import DetectService
-from .outputs import Messages, Outputs
+from .outputs import Outputs
 from .parameters import declare_settings
 from .pipeline import Pipeline
+from .robot_inputs import follow_robot
+from .self_filter import LookUp, SelfFilter
 from .settings import NodeSettings
 from .transforms import Transforms
 from .warm_up import WarmUp
@@ -48,23 +53,28 @@ class RosLog(logging.Handler):
 class DetectorNode(Node):
     _worker: Worker  # the last thing to be made: rclpy also destroys a node whose start has failed
 
-    def __init__(self) -> None:
-        super().__init__("clutter_perception")
+    def __init__(self, look_up: LookUp | None = None, **options: Any) -> None:
+        """`look_up` takes the place of TF. The options are rclpy's."""
+        super().__init__("clutter_perception", **options)
         library_log = logging.getLogger("clutter_perception")
-        library_log.addHandler(RosLog(self))
+        self._log_handler = RosLog(self)
+        library_log.addHandler(self._log_handler)
         library_log.setLevel(logging.INFO)
         self._frame_id = ""
         self._detector: Detector | None = None  # until the worker has compiled it
         self._failure: Exception | None = None
-        self._transforms: Transforms | None = None
+        self._transforms = look_up
         self._health = Health(self._log)
         self._inputs = Inputs(self, self._on_capture)
-        self._pipeline = Pipeline(self._look_up)
+        self._robot = SelfFilter(self._look_up, get_package_share_directory)
+        self._pipeline = Pipeline(self._look_up, self._robot)
         self._settings = declare_settings(self, NodeSettings(), self._apply)
         model = load_model(self._settings.model or None)
         self._outputs = Outputs(self)
         self._diagnostics = Diagnostics(self, self._inputs, self._health)
         self._service = DetectService(self, self._inputs.assembler.clear)
+        self.create_service(Trigger, "~/clear", self._on_clear)
+        follow_robot(self, self._robot, lambda: self._pipeline.fixed_frame, self._try_tf)
         self._apply(self._settings)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # faults must be reported while simulated time stands still
         self.create_timer(_GRAPH_PERIOD_S, self._watch, clock=steady)
@@ -76,6 +86,7 @@ class DetectorNode(Node):
         if hasattr(self, "_worker") and not self._worker.stop(_STOP_PATIENCE_S):
             self._warm_up.stop()
             os._exit(0)  # the compiler cannot be interrupted, and crashes if Python shuts down around it
+        logging.getLogger("clutter_perception").removeHandler(self._log_handler)
         super().destroy_node()
 
     def _apply(self, settings: NodeSettings) -> None:
@@ -87,13 +98,25 @@ class DetectorNode(Node):
             detector = Detector(settings.model or None, settings.config)
         if settings.camera != choice.settings:
             choice = choose_camera(settings.camera)
-        if settings.target_frame and self._transforms is None:
-            self._transforms = Transforms(self)
+        if settings.target_frame or settings.tf.robot_root:
+            self._need_tf()
         if detector is not None:
             self._detector = detector
         self._settings = settings
         self._inputs.settings, self._inputs.choice = settings.input, choice
         self._inputs.refresh()
+
+    def _need_tf(self) -> None:
+        self._transforms = self._transforms or Transforms(self).look_up
+
+    def _try_tf(self) -> None:
+        with suppress(ClutterError):  # each look-up then reports it
+            self._need_tf()
+
+    def _on_clear(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._pipeline.clear()
+        response.success, response.message = True, "the next frame starts afresh"
+        return response
 
     def _watch(self) -> None:
         if self._failure is not None:
@@ -120,18 +143,19 @@ class DetectorNode(Node):
             return
         with self._reporting_errors():
             result = self._pipeline.process(capture, detector, settings)
-            self._outputs.publish(Messages(result, settings.marker_lifetime if settings.continuous else 0.0))
+            self._outputs.publish(result, settings.marker_lifetime if settings.continuous else 0.0)
             self._service.offer(result)
             self._diagnostics.count_result(capture)
-            for doubt in doubts(result.scene, result.frame_id, settings):
+            for doubt in (*doubts(result.scene, result.frame_id, settings), *self._robot.doubts()):
                 self._health.report(WARN, doubt)
             if result.frame_id != self._frame_id:
                 self._frame_id = result.frame_id
                 self.get_logger().info(f"publishing in frame '{result.frame_id}'")  # the launch file reads this line
 
-    def _look_up(self, target: str, source: str, stamp_ns: int, timeout: float) -> np.ndarray:
-        assert self._transforms is not None
-        return self._transforms.look_up(target, source, stamp_ns, timeout)
+    def _look_up(self, target: str, source: str, stamp_ns: int, timeout: float) -> Pose:
+        if self._transforms is None:
+            raise ClutterError("tf2_ros cannot be imported")
+        return self._transforms(target, source, stamp_ns, timeout)
 
     @contextmanager
     def _reporting_errors(self) -> Iterator[None]:
@@ -141,7 +165,7 @@ class DetectorNode(Node):
         except ClutterError as error:
             self._health.report(ERROR, str(error))
         except Exception as error:
-            self._pipeline = Pipeline(self._look_up)  # the tracker may be half-way through an update
+            self._pipeline = Pipeline(self._look_up, self._robot)  # the tracker may be half-way through an update
             self._health.report(ERROR, f"internal error: {error!r}", f"\n{traceback.format_exc()}")
 
     def _diagnose(self) -> None:

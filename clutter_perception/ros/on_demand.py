@@ -68,7 +68,9 @@ class DetectService:
                 answer = {
                     "stamp": {"sec": stamp.sec, "nanosec": stamp.nanosec},
                     "frame_id": result.frame_id,
-                    "cuboids": [asdict(cuboid) for cuboid in result.cuboids],
+                    "cuboids": [
+                        asdict(cuboid) | {"age": result.age_ns(cuboid) / NANOSECONDS} for cuboid in result.cuboids
+                    ],
                 }
                 self._finish(call, True, json.dumps(answer))
 

@@ -1,26 +1,28 @@
-"""The node's result topics. A message is made only while its topic has a subscriber."""
+"""The node's result topics. Images, clouds and markers are made only while their topic has a subscriber."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import Image, PointCloud2
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 from vision_msgs.msg import BoundingBox3D, Detection3D, Detection3DArray, ObjectHypothesis, ObjectHypothesisWithPose
 from visualization_msgs.msg import MarkerArray
 
-from ..geometry.cuboid import Kind
+from ..geometry.cuboid import Cuboid, Kind
 from ..io.overlay import draw_overlay
-from .clouds import cloud_message
-from .conversions import image_message, pose_message, size_message
+from ..messages.pairing import stamp_ns
+from .clouds import cloud_message, coloured_points
+from .conversions import header_at, image_message, pose_message, size_message
+from .latched import latched
 from .markers import marker_array
 from .pipeline import Result
-from .workspace import owned_by
 
 # Outputs are reliable, which serves best-effort subscribers too. Clouds are megabytes each, so few are kept.
 _QUEUE_DEPTH, _CLOUD_QUEUE_DEPTH = 5, 2
+# These are made for every frame and kept, so that a bridge that restarts gets the last result.
+_LATCHED = ("detections", "structures")
 
 
 class Messages:
@@ -41,17 +43,21 @@ class Messages:
                 guess = ObjectHypothesisWithPose(hypothesis=ObjectHypothesis(class_id=kind, score=float(cuboid.score)))
                 guess.pose.pose = pose_message(cuboid)
                 box = BoundingBox3D(center=guess.pose.pose, size=size_message(cuboid))
-                detections.append(Detection3D(header=self._target, results=[guess], bbox=box, id=str(cuboid.id)))
+                detections.append(Detection3D(header=self._seen(cuboid), results=[guess], bbox=box, id=str(cuboid.id)))
         return Detection3DArray(header=self._target, detections=detections)
 
     def structures(self) -> Detection3DArray:
         return self.detections("structure")
 
     def markers(self) -> MarkerArray:
-        return marker_array(self._result.cuboids, self._target, self._marker_lifetime)
+        remembered = {cuboid.id for cuboid in self._scene.cuboids if self._result.age_ns(cuboid)}
+        return marker_array(self._result.cuboids, self._target, self._marker_lifetime, remembered)
 
     def clutter_mask(self) -> Image:
         return image_message(self._scene.clutter * np.uint8(255), "mono8", self._optical)
+
+    def unknown_mask(self) -> Image:
+        return image_message(self._scene.unknown * np.uint8(255), "mono8", self._optical)
 
     def instances(self) -> Image:
         return image_message(self._scene.instances, "16UC1", self._optical)
@@ -60,18 +66,27 @@ class Messages:
         return image_message(draw_overlay(self._frame.rgb, self._scene, self._frame.camera), "rgb8", self._optical)
 
     def object_points(self) -> PointCloud2:
-        return cloud_message(self._frame, self._objects, self._result.pose, self._target, self._scene.instances)
+        objects = self._scene.pixels_of([cuboid.id for cuboid in self._scene.cuboids if cuboid.kind == "object"])
+        return cloud_message(
+            coloured_points(self._frame, objects, self._result.pose, self._scene.instances), self._target
+        )
 
     def clutter_points(self) -> PointCloud2:
-        return cloud_message(self._frame, self._scene.clutter, self._result.pose, self._target)
+        return cloud_message(coloured_points(self._frame, self._scene.clutter, self._result.pose), self._target)
 
     def octomap_points(self) -> PointCloud2:
         """An octomap clears the space along each ray from the cloud's origin, so this keeps the optical frame."""
-        return cloud_message(self._frame, ~self._objects, np.eye(4), self._optical)
+        return cloud_message(self._result.obstacles(), self._optical)
 
-    @cached_property
-    def _objects(self) -> np.ndarray:
-        return owned_by([cuboid.id for cuboid in self._scene.cuboids if cuboid.kind == "object"], self._scene.instances)
+    def _seen(self, cuboid: Cuboid) -> Header:
+        """With the stamp of the frame in which the cuboid was last seen."""
+        age = self._result.age_ns(cuboid)
+        if not age:
+            return self._target
+        # A zero stamp would read as "now".
+        return header_at(
+            max((stamp_ns(self._result.capture.depth) or self._result.capture.taken_ns) - age, 1), self._target.frame_id
+        )
 
 
 # In order of publication: what an arm waits for comes first.
@@ -80,6 +95,7 @@ TOPICS: dict[str, tuple[type, Callable[[Messages], Any]]] = {
     "structures": (Detection3DArray, Messages.structures),
     "markers": (MarkerArray, Messages.markers),
     "clutter_mask": (Image, Messages.clutter_mask),
+    "unknown_mask": (Image, Messages.unknown_mask),
     "instances": (Image, Messages.instances),
     "object_points": (PointCloud2, Messages.object_points),
     "clutter_points": (PointCloud2, Messages.clutter_points),
@@ -90,12 +106,20 @@ TOPICS: dict[str, tuple[type, Callable[[Messages], Any]]] = {
 
 class Outputs:
     def __init__(self, node: Node) -> None:
-        self._publishers: list[tuple[Any, Callable[[Messages], Any]]] = []
-        for name, (message_type, make) in TOPICS.items():
+        # First, so that whoever has discovered the results has discovered this too.
+        self._frame_publisher = node.create_publisher(String, "~/fixed_frame", latched())
+        self._fixed_frame: str | None = None
+        self._publishers: dict[str, Any] = {}
+        for name, (message_type, _) in TOPICS.items():
             depth = _CLOUD_QUEUE_DEPTH if message_type is PointCloud2 else _QUEUE_DEPTH
-            self._publishers.append((node.create_publisher(message_type, f"~/{name}", depth), make))
+            qos = latched(depth) if name in _LATCHED else depth
+            self._publishers[name] = node.create_publisher(message_type, f"~/{name}", qos)
 
-    def publish(self, messages: Messages) -> None:
-        for publisher, make in self._publishers:
-            if publisher.get_subscription_count():
-                publisher.publish(make(messages))
+    def publish(self, result: Result, marker_lifetime: float) -> None:
+        if result.fixed_frame != self._fixed_frame:
+            self._fixed_frame = result.fixed_frame
+            self._frame_publisher.publish(String(data=result.fixed_frame))
+        messages = Messages(result, marker_lifetime)
+        for name, publisher in self._publishers.items():
+            if name in _LATCHED or publisher.get_subscription_count():
+                publisher.publish(TOPICS[name][1](messages))

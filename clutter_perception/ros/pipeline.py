@@ -1,72 +1,134 @@
 """From one capture to one result. It imports no ROS: poses come from a look-up function."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from ..cell import Workspace, detect_ignoring, obstacle_points
+from ..cell.ignoring import without_readings
+from ..cell.robot import body_pixels
 from ..detector import Detector
-from ..frame import Frame
-from ..geometry.cuboid import Cuboid
+from ..errors import ClutterError
+from ..frame import Frame, metres_per_unit
+from ..geometry.cuboid import Cuboid, to_boxes, to_cuboids
+from ..geometry.pose import Pose
 from ..messages.frames import frame_from_messages
 from ..messages.pairing import NANOSECONDS
 from ..scene import Scene
 from ..tracking import Tracker
 from .captures import Capture
+from .self_filter import LookUp, SelfFilter
 from .settings import NodeSettings
-from .workspace import within_workspace, without_exclusions
 
-LookUp = Callable[[str, str, int, float], np.ndarray]  # target, source, stamp in nanoseconds, time-out in seconds
+_AT_THE_LENS_M = 0.001
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
     capture: Capture
-    frame: Frame  # with no depth inside the exclusion boxes
+    frame: Frame  # with no depth on the robot or inside the exclusion boxes
     scene: Scene  # in the optical frame
-    frame_id: str  # where cuboids are published
-    pose: np.ndarray  # 4x4 from the optical frame to there
+    fixed_frame: str  # empty for none
+    pose: Pose  # from the optical frame to `frame_id`
+    settings: NodeSettings
+
+    @property
+    def frame_id(self) -> str:
+        """Where cuboids are published."""
+        return self.fixed_frame or self.capture.frame_id
 
     @cached_property
     def cuboids(self) -> list[Cuboid]:
         """In `frame_id`."""
-        if self.frame_id == self.capture.frame_id:
-            return self.scene.cuboids
-        rotation, origin = self.pose[:3, :3], self.pose[:3, 3]
-        return [
-            Cuboid.from_axes(cuboid.id, cuboid.kind, cuboid.score, rotation @ cuboid.center + origin,
-                             np.array(cuboid.size), rotation @ cuboid.axes)
-            for cuboid in self.scene.cuboids
-        ]  # fmt: skip
+        return self.scene.cuboids_in(self.pose) if self.fixed_frame else self.scene.cuboids
+
+    def age_ns(self, cuboid: Cuboid) -> int:
+        """How long before this frame the cuboid was last seen."""
+        now = self.capture.taken_ns / NANOSECONDS
+        return round((now - self.scene.last_seen.get(cuboid.id, now)) * NANOSECONDS)
+
+    def obstacles(self) -> np.ndarray:
+        """(N, 3) in the optical frame."""
+        points = obstacle_points(self.scene, self.frame.depth, self.frame.camera, self.settings.unknown_height)
+        exclusions = Workspace(exclusions=self.settings.exclusions).exclusions
+        return points[(exclusions.outside(self.pose.transform(points)) > 0).all(axis=0)] if len(exclusions) else points
 
 
 class Pipeline:
-    def __init__(self, look_up: LookUp) -> None:
-        self._look_up = look_up
+    def __init__(self, look_up: LookUp, robot: SelfFilter | None = None) -> None:
+        self._look_up, self._robot = look_up, robot or SelfFilter(look_up)
         self._tracker = Tracker()
-        self._tracked_with: object = None
+        self._tracked_in: object = None
+        self.fixed_frame = ""  # that of the last frame
+
+    def clear(self) -> None:
+        """Forget the world before the next frame. Any thread may call this."""
+        self._tracked_in = None
 
     def process(self, capture: Capture, detector: Detector, settings: NodeSettings) -> Result:
         """Raises ClutterError for a frame that cannot be used."""
         frame = frame_from_messages(
             capture.color, capture.depth, capture.info, capture.rectified, "", settings.input.check_frame_ids
         )
-        target, camera, pose, up = settings.target_frame, frame.camera, np.eye(4), None
+        self.fixed_frame = target = self._choose_fixed_frame(settings)
+        camera, pose, workspace = frame.camera, Pose(), Workspace(settings.workspace, settings.exclusions)
         if target:
             pose = self._look_up(target, capture.frame_id, capture.taken_ns, settings.tf.timeout)
-            up = tuple(pose[2, :3].tolist()) if settings.tf.gravity and target != capture.frame_id else None
-        depth = without_exclusions(frame.depth, camera, settings.exclusions, pose)
+            if settings.tf.gravity and target != capture.frame_id:
+                frame = replace(frame, up=tuple(pose.inverse().rotate((0.0, 0.0, 1.0)).tolist()))
+        if (tracked_in := (target or capture.frame_id, settings.tracking)) != self._tracked_in:
+            self._tracked_in = tracked_in
+            self._tracker.reset()
+        ignored = workspace.excluded(frame.depth, camera, pose)
+        if settings.robot.filter:
+            ignored |= self._robot_pixels(capture, frame, pose, settings)
         if detector.config != (config := settings.config):
             detector.config = config
-        scene = detector.detect(frame.rgb, depth, camera, up)
-        # Boxes that are kept for hidden objects must not outlive the settings that found them.
-        tracked_with = (target or capture.frame_id, detector, config, settings.exclusions, settings.tracking)
-        if tracked_with != self._tracked_with:
-            self._tracker.reset()
-            self._tracked_with = tracked_with
+        scene = detect_ignoring(detector, frame, ignored)
         if settings.tracking:
+            self._note_grasps(target)
             seconds, at_once = capture.taken_ns / NANOSECONDS, not settings.continuous
+            depth = _covered(frame.depth, ignored)
             scene = self._tracker.update(scene, depth, camera, seconds, pose if target else None, at_once)
-        scene = within_workspace(scene, depth, camera, settings.workspace, settings.exclusions, pose)
-        return Result(capture, replace(frame, depth=depth), scene, target or capture.frame_id, pose)
+            scene = scene.without([cuboid.id for cuboid in scene.cuboids if not _has_allowed_size(cuboid, settings)])
+        frame = replace(frame, depth=without_readings(frame.depth, ignored))
+        return Result(capture, frame, workspace.crop(scene, frame.depth, camera, pose), target, pose, settings)
+
+    def _choose_fixed_frame(self, settings: NodeSettings) -> str:
+        if settings.target_frame or not settings.tf.robot_root:
+            return settings.target_frame
+        if (body := self._robot.body) is None:
+            raise ClutterError("MoveIt needs a fixed frame: set target_frame, or publish a valid robot_description")
+        return body.root
+
+    def _robot_pixels(self, capture: Capture, frame: Frame, pose: Pose, settings: NodeSettings) -> np.ndarray:
+        hulls, new_links = self._robot.hulls(capture.frame_id, capture.taken_ns, settings.tf.timeout)
+        if len(new_links):  # until now they may have been taken for objects
+            links = new_links.transformed(pose).padded(settings.robot.padding)
+            objects = [cuboid for cuboid in self._tracker.cuboids if cuboid.kind == "object"]
+            overlapping = to_boxes(objects).shared_volume(links).sum(axis=1) > 0
+            self._tracker.forget([cuboid.id for cuboid, hit in zip(objects, overlapping, strict=True) if hit])
+        if not len(hulls.boxes):
+            return np.zeros(frame.depth.shape, bool)
+        return body_pixels(hulls.padded(settings.robot.padding), frame.depth, frame.camera)
+
+    def _note_grasps(self, target: str) -> None:
+        held = {int(each.id) for each in self._robot.held if each.id.isdecimal()}
+        self._tracker.hold(held)
+        while self._robot.releases:
+            id, frame, box = self._robot.releases.popleft()
+            if frame == target and id not in held:
+                self._tracker.place(to_cuboids([(id, "object", 1.0)], box[None].upright((0.0, 0.0, 1.0)))[0])
+
+
+def _covered(depth: np.ndarray, ignored: np.ndarray) -> np.ndarray:
+    """For the tracker, ignored pixels hide whatever lies along their rays."""
+    if not ignored.any():
+        return depth
+    return np.where(ignored, depth.dtype.type(_AT_THE_LENS_M / metres_per_unit(depth)), depth)
+
+
+def _has_allowed_size(cuboid: Cuboid, settings: NodeSettings) -> bool:
+    """The detector obeys these limits, but a remembered box may be from before they were set."""
+    return cuboid.kind != "object" or settings.objects.min_size <= max(cuboid.size) <= settings.objects.max_size

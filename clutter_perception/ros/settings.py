@@ -1,16 +1,16 @@
 """The node's settings: the detector's, and those that only a node needs. Each is a ROS parameter."""
 
-import math
 from dataclasses import dataclass, field, fields
 
+from ..cell.obstacles import UNKNOWN_HEIGHT_M
+from ..cell.robot import PADDING_M
+from ..cell.workspace import BOX_FORMAT, EVERYWHERE, Workspace
 from ..config import Config, Settings, setting
 from ..errors import ClutterError
 from ..messages.pairing import DEFAULT_TOLERANCE_S
 
 AUTO = "auto"
-UNLIMITED_M = 1000.0
-BOX_NUMBERS = 6
-_BOX_FORMAT = "x_min, y_min, z_min, x_max, y_max, z_max in metres, in target_frame or else the optical frame"
+_BOX_FORMAT = f"{BOX_FORMAT}, in target_frame or else the optical frame"
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,13 @@ class InputSettings(Settings):
 class TfSettings(Settings):
     timeout: float = setting(0.1, "How long a frame waits for its transform, in seconds", 0.0, 5.0)
     gravity: bool = setting(True, "Take the z axis of target_frame as up")
+    robot_root: bool = setting(False, "Without a target_frame, use the root link of robot_description")
+
+
+@dataclass(frozen=True)
+class RobotSettings(Settings):
+    filter: bool = setting(True, "Ignore the readings on the robot of robot_description, and on what it holds")
+    padding: float = setting(PADDING_M, "Readings this near the robot are ignored too, in metres", 0.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -46,11 +53,13 @@ class NodeSettings(Config):
     input: InputSettings = field(default_factory=InputSettings)
     target_frame: str = setting("", "Fixed frame to track and publish in; empty for the optical frame and no TF")
     tf: TfSettings = field(default_factory=TfSettings)
-    workspace: tuple[float, ...] = setting(
-        (-UNLIMITED_M,) * 3 + (UNLIMITED_M,) * 3, f"Only what reaches into this box is published: {_BOX_FORMAT}"
-    )
+    workspace: tuple[float, ...] = setting(EVERYWHERE, f"Only what reaches into this box is published: {_BOX_FORMAT}")
     exclusions: tuple[float, ...] = setting(
-        (0.0,) * BOX_NUMBERS, f"Readings in these boxes are ignored. Six numbers each: {_BOX_FORMAT}"
+        (0.0,) * len(EVERYWHERE), f"Readings in these boxes are ignored. Six numbers each: {_BOX_FORMAT}"
+    )
+    robot: RobotSettings = field(default_factory=RobotSettings)
+    unknown_height: float = setting(
+        UNKNOWN_HEIGHT_M, "How tall an unmeasured thing is taken to be in the obstacle cloud, in metres", 0.0, 10.0
     )
     tracking: bool = setting(True, "Keep ids and steady the boxes from frame to frame")
     continuous: bool = setting(True, "Detect on every frame; if false, only when ~/detect is called")
@@ -59,24 +68,10 @@ class NodeSettings(Config):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if len(self.workspace) != BOX_NUMBERS:
-            raise ClutterError(f"workspace must be six numbers, {_BOX_FORMAT}, not {list(self.workspace)}")
-        _check_boxes("workspace", self.workspace)
-        _check_boxes("exclusions", self.exclusions)
-        if any(low == high for low, high in zip(self.workspace[:3], self.workspace[3:], strict=True)):
-            raise ClutterError(f"workspace {list(self.workspace)} has no volume, so nothing would be published")
+        Workspace(self.workspace, self.exclusions)
         if self.target_frame.startswith("/"):
             raise ClutterError(f"target_frame must not start with a slash, as {self.target_frame!r} does")
 
     @property
     def config(self) -> Config:
         return Config(**{spec.name: getattr(self, spec.name) for spec in fields(Config)})
-
-
-def _check_boxes(name: str, numbers: tuple[float, ...]) -> None:
-    if len(numbers) % BOX_NUMBERS or not all(type(each) in (int, float) and math.isfinite(each) for each in numbers):
-        raise ClutterError(f"{name} takes six finite numbers a box, {_BOX_FORMAT}, not {list(numbers)}")
-    for start in range(0, len(numbers), BOX_NUMBERS):
-        box = list(numbers[start : start + BOX_NUMBERS])
-        if any(low > high for low, high in zip(box[:3], box[3:], strict=True)):
-            raise ClutterError(f"{name} has a minimum above its maximum in {box}; the order is {_BOX_FORMAT}")

@@ -1,13 +1,13 @@
-"""Camera poses from TF. Only a node with a `target_frame` needs tf2_ros."""
+"""Poses from TF. Only a node with a `target_frame` or a robot needs tf2_ros."""
 
-import numpy as np
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.time import Time
-from scipy.spatial.transform import Rotation
 
 from ..errors import ClutterError
+from ..geometry.pose import Pose
 from ..messages.pairing import NANOSECONDS
+from .box_messages import pose_from
 
 _JUMP_BACK_NS = NANOSECONDS
 
@@ -23,8 +23,8 @@ class Transforms:
         self._listener = tf2_ros.TransformListener(self._buffer, node)
         self._last_ns = 0
 
-    def look_up(self, target: str, source: str, stamp_ns: int, timeout: float) -> np.ndarray:
-        """The 4x4 from `source` to `target` at a stamp, or the latest for 0.
+    def look_up(self, target: str, source: str, stamp_ns: int, timeout: float) -> Pose:
+        """The transform from `source` to `target` at a stamp, or the latest for 0.
 
         Transforms arrive in the executor's thread, so only another thread can wait for one with a `timeout`.
         """
@@ -37,10 +37,7 @@ class Transforms:
             ).transform
         except self._failure as error:
             raise ClutterError(
-                f"no transform from {source!r} to target_frame {target!r} at {stamp_ns / NANOSECONDS:.3f} s, "
+                f"no transform from {source!r} to {target!r} at {stamp_ns / NANOSECONDS:.3f} s, "
                 f"so the frame is dropped: {' '.join(str(error).split())}"
             ) from error
-        pose = np.eye(4)
-        pose[:3, :3] = Rotation.from_quat([getattr(found.rotation, name) for name in "xyzw"]).as_matrix()
-        pose[:3, 3] = [getattr(found.translation, name) for name in "xyz"]
-        return pose
+        return pose_from(found.translation, found.rotation)

@@ -8,6 +8,7 @@ import numpy as np
 from ..compiled import watch_for_compiling
 from ..detector import Detector
 from ..geometry.camera import Camera
+from ..geometry.pose import Pose
 from ..model.model import Model
 from ..tracking import Tracker
 from .captures import Capture
@@ -49,7 +50,7 @@ def _ready_detector(model: Model | None, settings: NodeSettings) -> Detector:
     info = info_message(Camera(_SHAPE[1], _SHAPE[1], _SHAPE[1] / 2, _SHAPE[0] / 2), _SHAPE, header)
     for wall in (np.full(_SHAPE, 1000, np.uint16), np.ones(_SHAPE, np.float32)):
         capture = Capture(color, depth_message(wall, header), info, True, 0.0, 1)
-        messages = Messages(Pipeline(lambda *_: np.eye(4)).process(capture, detector, settings), 0.0)
+        messages = Messages(Pipeline(lambda *_: Pose()).process(capture, detector, settings), 0.0)
         for _, make in TOPICS.values():
             make(messages)
     return detector

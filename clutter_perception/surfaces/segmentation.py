@@ -32,7 +32,6 @@ class Points(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Surfaces:
     grid: Grid
-    lightness: float  # of the whole image, from 0 to 255
     labels: np.ndarray  # (h, w) int16 patch of each cell, -1 without a reading
     patches: Regions
     points: Points
@@ -58,9 +57,7 @@ def find_surfaces(grid: Grid, lab: np.ndarray) -> Surfaces:
     face, count = find_faces(patches, surface, count)
     points = Points(*_sample_points(labels, len(face), grid.inverse_depth, grid.lens, normals, lab))
     faces = merge(patches, face, count)
-    return Surfaces(
-        grid, float(lab[0].mean()), labels, bridged(patches, face, faces, grid), points, face, faces, surface
-    )
+    return Surfaces(grid, labels, bridged(patches, face, faces, grid), points, face, faces, surface)
 
 
 @kernel

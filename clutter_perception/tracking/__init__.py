@@ -1,4 +1,4 @@
-"""Steady ids and boxes over a stream of frames."""
+"""The world: what the camera has seen so far, in a fixed frame."""
 
 from .tracker import Tracker
 

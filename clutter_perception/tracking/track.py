@@ -1,113 +1,167 @@
-"""One object over time: when it is shown, withdrawn and forgotten."""
+"""One hypothesis of an object or a structure: its surface points, its sightings, and the box that follows from them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections import deque
+from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.cuboid import Kind
-from .glimpse import Glimpse
-from .smoothing import AGREEING, SteadyBox
+from ..geometry.boxes import CORNER_SIGNS, Boxes
+from ..geometry.noise import depth_noise, surface_tolerance
+from .estimator import Sighting, estimate_object, estimate_slab, named_like
+from .view import Detection, View
 
-CONFIRMING_HITS = 3  # more than its misses, before a new object is shown
-MEMORY_S = 60.0  # a hidden object is kept this long
-_LEAST_CREDIT = -10
-_EMPTY_S = 0.12  # a box outlasts a glitch of depth or pose this long
-_REAPPEAR_S = 0.4  # an object that has left its place may be found again nearby this long
-_UNPLACED_S = 0.3  # a hidden box is shown this long once the camera may have moved
-_UNDETECTED_S = 2.0  # a box whose surface is still there outlasts the detector's misses this long,
-_MISSES_PER_HIT = 4  # unless it was hardly ever detected
-_SCORE_GAIN = 0.1
-# An object has moved when this many more anchors than usual are vacated or covered by itself.
-_MOVED_ANCHORS = 11
-_MOVED_SHARE = 0.5  # enough for a small object, which has few
-_USUAL_GAIN = 0.1  # of the running mean of displaced anchors
+_MEMORY_LOOKS = 60  # hits and misses fade over this many looks
+_WINDOW = 8  # detections that must agree before a box changes in an unchanged view
+_SIGHTINGS = 8
+_POINTS_ACROSS = 16  # along a box's diagonal
+_MOST_VOTES = 3
+_STILL_RAD, _NEW_VIEW_RAD = 0.003, 0.04
+# An object has moved once this share of its surface is seen empty. A moving camera's pose is less sure.
+_MOVED_SHARE, _MOVED_SHARE_IN_MOTION = 0.04, 0.3
+_CHANGED_SHARE = 0.1  # of a surface, new or lost to another object
+_LEAST_CHANGE_M = 0.003
+_SAME_FIT_IOU = 0.8
 
 
-@dataclass(frozen=True)
-class Detection:
-    """A detected cuboid, in the tracking frame."""
+class State(Enum):
+    CANDIDATE = auto()  # not published: seen too seldom, or outdone by a rival
+    SEEN = auto()
+    HIDDEN = auto()  # published from memory: covered, unmeasured or out of view
+    GONE = auto()  # its place is empty; it is kept a moment, to be found again nearby
 
-    kind: Kind
-    score: float
-    box: np.ndarray
-    anchors: np.ndarray
-    glimpse: Glimpse  # of its frame
-    shows_more_than: Callable[[Glimpse], bool]
+
+class Look(NamedTuple):
+    """One frame's evidence about a track and the detection that continues it."""
+
+    labels: np.ndarray  # for each of the track's points, the label that it was found on, or -1
+    empty: np.ndarray  # for each, whether the camera sees past it
+    foreign: np.ndarray  # for each of the detection's points, whether another published box holds it instead
+    new_share: float  # of the detection, in no box
+    lost_share: float  # of the track's seen surface, in other detections
+    empty_share: float
+    distance: float
 
 
 class Track:
-    def __init__(self, detection: Detection, now: float) -> None:
-        self.id = 0  # until it is first shown
-        self.shown = False
-        self.kind, self.score = detection.kind, detection.score
-        self.steady = SteadyBox(detection.box)
-        self.anchors = detection.anchors
-        self.credit = 1  # hits less misses, within bounds
-        self.moved_at = self.detected_at = self._possible_at = now
-        self._hits, self._misses, self._other_kinds = 1, 0, 0
-        self._undetected_s = self._usually_displaced = 0.0
-        self._anchors_due = False
-        self._first_glimpse: Glimpse | None = detection.glimpse  # until its box first changes
+    def __init__(self, detection: Detection, view: View) -> None:
+        self.id, self.state = 0, State.CANDIDATE
+        self.kind, self.score, self.box = detection.kind, detection.score, detection.box
+        self.hits = self.looks = 1.0
+        self.last_seen = view.stamp
+        self.absent_s = 0.0  # for how long it has been seen empty or, as a candidate, has not been seen
+        self._changed_frames = 0
+        self._start_from(detection, view)
+        self.dark_support = view.dark_around(self.box)
 
-    def note_displaced(self, share: float, now: float) -> bool:
-        """True if the object has moved."""
-        count = share * np.isfinite(self.anchors[:, 2]).sum()
-        moved = share >= _MOVED_SHARE or count > self._usually_displaced + _MOVED_ANCHORS
-        if moved:
-            self.moved_at, self._usually_displaced = now, 0.0
-        else:  # capped, or a slow movement would pass for noise
-            self._usually_displaced += _USUAL_GAIN * (min(count, _MOVED_ANCHORS) - self._usually_displaced)
-        return bool(moved)
+    @property
+    def shown(self) -> bool:
+        return self.state in (State.SEEN, State.HIDDEN)
 
-    def follow(self, detection: Detection, up: np.ndarray) -> None:
-        """Go straight to the detection."""
-        self.steady.jump_to(detection.box, up)
-        self.anchors, self._first_glimpse = detection.anchors, None
+    @property
+    def spacing(self) -> float:
+        return max(float(self.box.diagonal) / _POINTS_ACROSS, _LEAST_CHANGE_M)
 
-    def refine(self, detection: Detection, up: np.ndarray, fits: bool) -> None:
-        """Anchors are renewed seldom, so that a slow movement adds up against them, and never from a merger."""
-        self._anchors_due |= self.steady.young
-        changed = self.steady.refine(detection.box, up, lambda: self._may_refit(detection))
-        if changed and self.id:
-            self._first_glimpse = None
-        if changed or (self._anchors_due and fits and not self.steady.young):
-            self.anchors, self._anchors_due = detection.anchors, not fits
+    def miss(self) -> None:
+        """The detector had a fair look at its surface, and made something else of it."""
+        self.hits, self.looks = self.hits * (1 - 1 / _MEMORY_LOOKS), self.looks * (1 - 1 / _MEMORY_LOOKS) + 1
 
-    def _may_refit(self, detection: Detection) -> bool:
-        """Not if the box has been published, and the camera still sees just what it saw at first."""
-        return not self.id or self._first_glimpse is None or detection.shows_more_than(self._first_glimpse)
+    def hit(self, detection: Detection, view: View, look: Look | None, at_once: bool) -> None:
+        """`look` is None for an object that was found at another place."""
+        self.miss()
+        self.hits += 1
+        self.score += (detection.score - self.score) / (1 if at_once else min(self.hits, _WINDOW))
+        if look is None:
+            self._move_to(detection, view)
+            return
+        self.distance = look.distance
+        self._recent.append(detection.box)
+        change = view.free_space.change_from(self._sightings[-1].free_space, look.distance)
+        still, changed = change < _STILL_RAD, max(look.new_share, look.lost_share) > _CHANGED_SHARE
+        self._changed_frames = self._changed_frames + 1 if changed else 0
+        outgrown = changed or (self.kind == "structure" and look.new_share > 0)
+        if look.empty.sum() > 2 and look.empty_share > (_MOVED_SHARE if still else _MOVED_SHARE_IN_MOTION):
+            self._move_to(detection, view)
+        elif at_once or change > _NEW_VIEW_RAD or (outgrown and not still):
+            self._learn(detection, detection.box, view, look)
+            self._recent.clear()
+            self._settled = False
+        elif len(self._recent) == _WINDOW:
+            if self._settled and self._is_nudged():
+                self._move_to(detection, view)
+            elif not self._settled or self._changed_frames >= _WINDOW:
+                self._learn(detection, self._typical(), view, look)
+                self._settled = True
 
-    def hit(self, detection: Detection, now: float, at_once: bool) -> None:
-        self.detected_at = self._possible_at = now
-        self._hits, self._misses, self._undetected_s = self._hits + 1, 0, 0.0
-        self.credit = min(self.credit + 1, CONFIRMING_HITS)
-        self.score += (1.0 if at_once else _SCORE_GAIN) * (detection.score - self.score)
-        self._other_kinds = 0 if detection.kind == self.kind else self._other_kinds + 1
-        if at_once or self._other_kinds >= AGREEING:
-            self.kind, self._other_kinds = detection.kind, 0
+    def _start_from(self, detection: Detection, view: View) -> None:
+        self.distance = self.farthest = float(np.linalg.norm(self.box.center - view.free_space.position)) + 1e-6
+        # A box without readings, such as one that the robot put down, is there for as long as its core is not empty.
+        core = self.box.center + (CORNER_SIGNS * self.box.half / 3) @ self.box.axes
+        own = detection.points[_inside(detection.box, detection.points, self.distance)]
+        self.points = own if len(own) else core
+        self._votes = np.ones(len(self.points), np.int8)
+        self._sightings = [Sighting(self.box, view.free_space)]
+        self._recent: deque[Boxes] = deque([self.box], _WINDOW)
+        self._settled, self._changed_frames, self._resting = False, 0, self.box
 
-    def miss(self, now: float, elapsed: float, at_once: bool) -> bool:
-        """Its surface is in view, but was not detected. False if the track should end."""
-        self._possible_at = now
-        self._misses += 1
-        self._undetected_s += elapsed
-        self.credit = max(self.credit - 1, _LEAST_CREDIT)
-        lapsed = self._undetected_s > _UNDETECTED_S
-        if at_once or lapsed or self._misses > _MISSES_PER_HIT * self._hits:
-            self.shown = False
-        return now - self.detected_at <= MEMORY_S if self.id else not lapsed
+    def _move_to(self, detection: Detection, view: View) -> None:
+        """Earlier views say nothing about an object that has moved."""
+        self.box = named_like(detection.box, self.box, view.up)
+        self._start_from(detection, view)
 
-    def hide(self, now: float, still_since: float) -> bool:
-        """Its place cannot be seen, from a camera whose pose is known since then. False if the track should end."""
-        if still_since <= self.detected_at:
-            self._possible_at = now
-        elif now - self._possible_at > _UNPLACED_S:
-            self.shown = False
-        return self.id > 0 and now - self.detected_at <= MEMORY_S
+    def _typical(self) -> Boxes:
+        """The recent detection that is most like the others, unless the one in use is as good a fit."""
+        recent = Boxes.concatenate(self._recent)
+        typical = recent[int(recent.iou(recent).sum(axis=1).argmax())].copy()
+        return self._resting if not self._changed_frames and self._resting.iou(typical) > _SAME_FIT_IOU else typical
 
-    def vacate(self, now: float, at_once: bool) -> bool:
-        """Its place is seen to be empty. False if the track should end."""
-        if at_once or now - self._possible_at > _EMPTY_S:
-            self.shown = False
-        return now - self._possible_at <= _REAPPEAR_S
+    def _is_nudged(self) -> bool:
+        """Whether all recent detections have shifted alike. Another fit of the same view would change the size too."""
+        if np.abs(self._recent[-1].center - self._resting.center).max() < _LEAST_CHANGE_M:
+            return False
+        recent = Boxes.concatenate(self._recent)
+        shifts = recent.center - self._resting.center
+        resized = np.abs(np.sort(recent.size) - np.sort(self._resting.size)).max()
+        return bool(np.abs(shifts.mean(axis=0)).max() > 2 * max(np.ptp(shifts, axis=0).max(), resized))
+
+    def _learn(self, detection: Detection, guess: Boxes, view: View, look: Look) -> None:
+        """Take this view in, and estimate the box again."""
+        self._resting, self._changed_frames, self.farthest = guess, 0, max(self.farthest, look.distance)
+        self.dark_support += (view.dark_around(self.box) - self.dark_support) / _WINDOW
+        self._vote(detection, look)
+        # A detection of just a part, or of a neighbour too, is no guess at the whole.
+        partial = np.mean(guess.outside(self.points) > surface_tolerance(look.distance)) > _MOVED_SHARE_IN_MOTION
+        misleading = self.kind == "object" and (partial or look.foreign.mean() > _CHANGED_SHARE)
+        self._remember(Sighting(self.box if misleading else guess, view.free_space), look.distance)
+        if self.kind == "object":
+            box = estimate_object(self.points, self._sightings, 2 * depth_noise(look.distance))
+        else:
+            box = estimate_slab(self.points, self._sightings)
+        box = named_like(box, self.box, view.up)
+        if np.abs(box.corners - self.box.corners).max() > _LEAST_CHANGE_M:
+            self.box = box
+
+    def _vote(self, detection: Detection, look: Look) -> None:
+        """A point gains a vote on its own detection, loses one on any other label, and goes when it is seen empty."""
+        own = (look.labels == detection.label) & _inside(detection.box, self.points, look.distance)
+        votes = self._votes + np.where(own, 1, -1) * (look.labels >= 0)
+        kept, new = (votes > 0) & ~look.empty, detection.points[_inside(detection.box, detection.points, look.distance) & ~look.foreign]
+        points = np.concatenate([self.points[kept], new])
+        votes = np.concatenate([np.minimum(votes[kept], _MOST_VOTES), np.ones(len(new))])
+        if len(points):
+            cells = np.floor(points / self.spacing).astype(np.int64) @ (1 << 40, 1 << 20, 1)
+            _, first = np.unique(cells, return_index=True)
+            self.points, self._votes = points[first], votes[first].astype(np.int8)
+
+    def _remember(self, sighting: Sighting, distance: float) -> None:
+        """Keep the sightings from the most varied places. Of two from one place, the older goes."""
+        self._sightings.append(sighting)
+        places = np.array([each.free_space.position for each in self._sightings])
+        gaps = np.linalg.norm(places[:, None] - places, axis=2) + np.where(np.tri(len(places)), np.inf, 0)
+        if len(places) > _SIGHTINGS or (self.kind == "object" and gaps.min() < _STILL_RAD * distance):
+            del self._sightings[int(gaps.min(axis=1).argmin())]
+
+
+def _inside(box: Boxes, points: np.ndarray, distance: float) -> np.ndarray:
+    """A detection also owns some of its support's readings, in the margin round its box."""
+    return np.asarray(box.outside(points) <= depth_noise(distance))

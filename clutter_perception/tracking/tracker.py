@@ -1,36 +1,37 @@
 """Turn each frame's detections into steady cuboids with lasting ids.
 
-A detector's boxes waver even where nothing moves, so the depth image decides what happened to an object: at rest,
-moved, hidden or gone (see `anchors`). The detections only say where its box is.
+Every way in which the detector has divided the scene is kept as a track. The depth image says whether a track's
+surface is still there. Of the tracks that claim one surface, the one that was detected most often is published.
 """
+
+import math
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
 from ..errors import ClutterError
+from ..fitting.ownership import CLUTTERED, UNCLAIMED
+from ..geometry.boxes import Boxes
 from ..geometry.camera import Camera
-from ..geometry.cuboid import Cuboid
+from ..geometry.cuboid import Cuboid, Kind, to_boxes, to_cuboids
+from ..geometry.noise import margin
+from ..geometry.pose_argument import PoseLike, to_pose
 from ..scene import Scene
-from . import matching
-from .anchors import Evidence
-from .glimpse import Glimpse, shows_more
+from .association import associate, rivals_for
+from .evidence import Evidence
 from .ids import next_free_id
-from .track import CONFIRMING_HITS, Track
-from .view import View, boxes_of
+from .painting import paint
+from .track import State, Track
+from .view import Detection, View
 
-MAX_TRACKS = 512
+MAX_TRACKS = 256
 _NOMINAL_PERIOD_S = 1 / 30  # passes between frames whose stamps stand still
 _LONE_FRAME_S = 1.0  # after a longer gap, a frame cannot wait for others to confirm it
-_SWEEPING_STEP = 0.002  # metres or radians a frame, above which the camera moves
-_TWIN_OVERLAP = 0.4  # the boxes of two objects overlap less
-
-# Shares of a track's anchors.
-_VISIBLE_SHARE = 0.15  # intact or vacated; with less, the object is hidden
-_WHOLE_SHARE = 0.75  # intact; with less, the detector sees only a part
-_RESTING_SHARE = 0.5  # intact, to show that the camera has not moved
-_HEIR_SHARE = 0.2  # intact on a label, to take over its pixels
-# Shares of a detection's anchors.
-_FITTING_SHARE = 0.9  # held by the box that it continues
-_EXPLAINED_SHARE = 0.6  # held by shown boxes, which makes it a split or a merger of them
+_GLITCH_S = 0.12  # a box outlasts a glitch of depth or pose this long
+_CONFIRMING_HITS = 2.5
+_SHOWN_RATE, _DROPPED_RATE = 0.3, 0.1  # of looks that are hits
+_OUTDOING_RATIO = 1.5  # of the hits of a published rival
 
 
 class Tracker:
@@ -38,147 +39,190 @@ class Tracker:
 
     def __init__(self) -> None:
         self._last_id = 0
+        self._held: set[int] = set()
         self.reset()
 
     def reset(self) -> None:
-        """Forget all objects, as when the tracking frame or the detector's settings change. Ids count on."""
+        """Forget all that has been seen, as when the fixed frame changes. Ids count on."""
         self._tracks: list[Track] = []
+        self._placed: list[Cuboid] = []
         self._stamp: float | None = None
         self._posed = False
-        self._pose = np.eye(4)
-        self._now = 0.0
+        self._resting_depth = np.zeros((0, 0))
 
     @staticmethod
     def warm_up() -> None:
         """Compile or load the kernels, so that the first frame does not wait for them."""
         cuboid = Cuboid(1, "object", 1.0, (0.0, 0.0, 1.0), (1.0, 1.0, 1.0), (0.0, 0.0, 0.0, 1.0))
         depth = np.ones((2, 2), np.float32)
-        scene, tracker = Scene([cuboid], depth == 0, depth.astype(np.uint16)), Tracker()
-        for _ in range(2):
-            tracker.update(scene, depth, Camera(2, 2, 0.5, 0.5), 0.0)
-        shows_more(scene, cuboid.id, depth, Glimpse.of(scene, depth))
+        Tracker().update(Scene([cuboid], depth == 0, depth.astype(np.uint16)), depth, Camera(2, 2, 0.5, 0.5), 0.0)
 
-    def update(self, scene: Scene, depth: np.ndarray, camera: Camera, stamp_seconds: float,
-               pose: np.ndarray | None = None, at_once: bool = False) -> Scene:  # fmt: skip
-        """The steady scene, in the optical frame. `pose` is the 4x4 from there to a fixed frame.
+    @property
+    def cuboids(self) -> list[Cuboid]:
+        """What is published, in the fixed frame."""
+        shown = self._shown()
+        return to_cuboids(_labels(shown), Boxes.concatenate(track.box for track in shown))
 
-        With `at_once`, and on a first frame, every detection is shown as it is, under its lasting id.
+    def forget(self, ids: Collection[int]) -> None:
+        self._tracks = [track for track in self._tracks if track.id not in ids]
+
+    def hold(self, ids: Collection[int]) -> None:
+        """The robot now holds these objects and no others. They leave the world, and no other gets their ids."""
+        self._held = set(ids)
+        self.forget(self._held)
+
+    def place(self, cuboid: Cuboid) -> None:
+        """The robot has put an object down here, in the fixed frame. It is published from the next frame on."""
+        self._placed = [*(other for other in self._placed if other.id != cuboid.id), cuboid][-MAX_TRACKS:]
+
+    def update(
+        self,
+        scene: Scene,
+        depth: np.ndarray,
+        camera: Camera,
+        stamp_seconds: float,
+        pose: PoseLike = None,
+        at_once: bool = False,
+    ) -> Scene:
+        """The steady scene, in the optical frame. `pose` leads from there to a fixed frame, as a 4x4 matrix or a Pose.
+
+        With `at_once`, and on a first frame, every detection is published without waiting for others to confirm it.
         """
         if depth.shape != scene.instances.shape:
             raise ClutterError(f"depth of shape {depth.shape} is not that of the scene, {scene.instances.shape}")
-        if pose is not None and (np.shape(pose) != (4, 4) or not np.isfinite(pose).all()):
-            raise ClutterError(f"a pose must be a finite 4x4 matrix, not {np.asarray(pose).tolist()}")
+        if not math.isfinite(stamp_seconds):
+            raise ClutterError(f"a stamp must be a finite number of seconds, not {stamp_seconds}")
+        view = View(scene, depth, camera, to_pose(pose), stamp_seconds)
+        self._add_placed(view)
         elapsed = self._advance(stamp_seconds, pose is not None)
         at_once |= elapsed > _LONE_FRAME_S
-        pose = np.eye(4) if pose is None else np.array(pose, np.float64)
-        sweeping, self._pose = np.abs(pose - self._pose).max() > _SWEEPING_STEP, pose
-        view = View(scene, depth, camera, pose)
-        tracks, evidence = self._tracks, view.evidence(self._tracks)
-        matches = self._continue_tracks(view, evidence, at_once, sweeping)
-        ended = self._age_unmatched(evidence, matches, elapsed, at_once)
-        heirs = self._heirs(evidence, matches)
-        for label in sorted(set(range(len(view.detections))) - set(matches.values())):
-            matches[len(tracks)] = label
-            tracks.append(Track(view.detections[label], self._now))
-        self._show_confirmed(view, matches, heirs, at_once)
-        result = self._result(view, matches, heirs)
-        kept = [track for index, track in enumerate(tracks) if index not in ended]
-        self._tracks = sorted(kept, key=lambda track: -track.detected_at)[:MAX_TRACKS]
+        evidence = Evidence(self._tracks, view)
+        matches, moved = associate(evidence, view)
+        rivals = {label: self._rivals(label, evidence, view, matches) for label in range(len(view.detections))}
+        for index, label in matches.items():
+            look = None if index in moved else evidence.look(index, label)
+            self._tracks[index].hit(view.detections[label], view, look, at_once)
+        self._set_states(evidence, view, matches, math.inf if at_once else elapsed)
+        track_of = {label: self._tracks[index] for index, label in matches.items()}
+        for detection in view.detections:
+            if detection.label not in track_of:
+                track_of[detection.label] = Track(detection, view)
+                self._tracks.append(track_of[detection.label])
+        for label, track in sorted(track_of.items()):
+            self._contest(track, label, rivals[label], evidence, at_once)
+        result = self._result(view, track_of, rivals)
+        self._prune()
         return result
 
+    def _add_placed(self, view: View) -> None:
+        for cuboid in self._placed:
+            self.forget([cuboid.id])
+            track = Track(Detection(-1, cuboid.kind, cuboid.score, to_boxes([cuboid])[0], np.zeros((0, 3))), view)
+            track.id, track.state, track.last_seen = cuboid.id, State.HIDDEN, self._stamp or 0.0
+            self._tracks.append(track)
+        self._placed = []
+
     def _advance(self, stamp: float, posed: bool) -> float:
-        """Move the clock on, and return by how much: infinite on a first frame."""
-        if self._stamp is None or stamp < self._stamp or posed != self._posed:
+        """Move the clock on, and return by how much: infinite on a first frame, and when time has jumped back."""
+        elapsed = math.inf if self._stamp is None else stamp - self._stamp or _NOMINAL_PERIOD_S
+        if self._stamp is not None and (posed != self._posed or (elapsed < 0 and not posed)):
             self.reset()
-            elapsed = np.inf
-        else:
-            elapsed = stamp - self._stamp or _NOMINAL_PERIOD_S
-            self._now += elapsed
+            elapsed = math.inf
+        for track in self._tracks if elapsed < 0 else []:
+            track.last_seen += elapsed - _NOMINAL_PERIOD_S
         self._stamp, self._posed = stamp, posed
-        return elapsed
+        return elapsed if elapsed > 0 else math.inf
 
-    def _continue_tracks(self, view: View, evidence: Evidence, at_once: bool, sweeping: bool) -> dict[int, int]:
-        """Match tracks with detections, and update their boxes."""
-        boxes, held = boxes_of(self._tracks), view.held_shares(self._tracks)
-        intact, alike = evidence.intact.sum(1), matching.alike(boxes, view.boxes)
-        same_surface = held * evidence.intact[:, :-1] / np.maximum(intact, _VISIBLE_SHARE)[:, None]
-        # What stands in front of a hidden object, such as a gripper, must not take its id.
-        occluder = (intact + evidence.vacated < _VISIBLE_SHARE)[:, None] & ~alike
-        affinity = np.where(occluder, 0, matching.overlap(boxes, view.boxes)) + same_surface
-        leaping = matching.nearness(boxes, view.boxes) * alike * (evidence.vacated > intact)[:, None]
-        matches = matching.match(affinity, leaping, np.array([track.shown for track in self._tracks], bool))
-        for index, label in matches.items():
-            track, detection = self._tracks[index], view.detections[label]
-            displaced = evidence.vacated[index] + evidence.covered[index, label] * alike[index, label]
-            fits = bool(held[index, label] >= _FITTING_SHARE)
-            seen_in_part = fits and intact[index] < _WHOLE_SHARE
-            moved = track.note_displaced(displaced, self._now)
-            # A moving camera sees ever more of a floor or wall, which would be clutter while its slab lagged.
-            outgrown = sweeping and detection.kind == track.kind == "structure" and not fits
-            if moved or outgrown or (at_once and not seen_in_part):
-                track.follow(detection, view.up)
-            elif not seen_in_part:
-                track.refine(detection, view.up, fits)
-            track.hit(detection, self._now, at_once)
-        return matches
+    def _rivals(self, label: int, evidence: Evidence, view: View, matches: dict[int, int]) -> list[int]:
+        others = evidence.shown & (evidence.recall[:, label] > 0)
+        others[[index for index, matched in matches.items() if matched == label]] = False
+        return rivals_for(label, others, evidence, bool(view.is_object[label])) if others.any() else []
 
-    def _age_unmatched(self, evidence: Evidence, matches: dict[int, int], elapsed: float, at_once: bool) -> set[int]:
-        """Let the tracks without a detection wait or go. Returns those that end."""
-        intact, vacated = evidence.intact.sum(1), evidence.vacated
-        # Without poses, only objects that are seen to rest show that the camera does too.
-        witnesses = [
-            track.moved_at for track, share in zip(self._tracks, intact, strict=True) if share > _RESTING_SHARE
-        ]
-        still_since = -np.inf if self._posed else min(witnesses, default=np.inf)
-        ended = set()
+    def _set_states(self, evidence: Evidence, view: View, matches: dict[int, int], elapsed: float) -> None:
+        unplaced = not self._posed and self._camera_has_moved(view)
         for index, track in enumerate(self._tracks):
             if index in matches:
-                continue
-            if intact[index] + vacated[index] < _VISIBLE_SHARE:
-                lives = track.hide(self._now, still_since)
-            elif vacated[index] > intact[index] / 2:
-                lives = track.vacate(self._now, at_once)
+                track.last_seen, track.absent_s = view.stamp, 0.0
+                track.state = State.CANDIDATE if track.state is State.CANDIDATE else State.SEEN
+            elif evidence.gone[index] or track.state is State.GONE:
+                track.absent_s += elapsed
+                if track.shown:
+                    track.state = State.GONE if track.absent_s > _GLITCH_S else State.HIDDEN
+            elif not evidence.visible[index]:
+                track.absent_s = math.inf if unplaced else 0.0 if track.shown else track.absent_s + elapsed
+                if track.shown:
+                    track.state = State.GONE if unplaced else State.HIDDEN
             else:
-                lives = track.miss(self._now, elapsed, at_once)
-            if not lives:
-                track.shown = False
-                ended.add(index)
-        return ended
+                track.last_seen, track.absent_s = view.stamp, 0.0
+                if evidence.fair[index]:
+                    track.miss()
+                if track.shown:
+                    track.state = State.SEEN if track.hits >= _DROPPED_RATE * track.looks else State.CANDIDATE
 
-    def _heirs(self, evidence: Evidence, matches: dict[int, int]) -> list[list[int]]:
-        """Per label, the shown tracks whose surface it covers: the detector has split, merged or missed them."""
-        heirs: list[list[int]] = [[] for _ in range(evidence.intact.shape[1])]
-        for index, label in np.argwhere(evidence.intact >= _HEIR_SHARE).tolist():
-            track = self._tracks[index]
-            # Clutter lies on structures and beside objects, within their margin, and must stay clutter.
-            if track.shown and (label < len(heirs) - 1 or (track.kind == "object" and index not in matches)):
-                heirs[label].append(index)
-        return heirs
+    def _camera_has_moved(self, view: View) -> bool:
+        """Without poses, only a change of most of the depth image tells."""
+        before, now = self._resting_depth, view.depth
+        moved = before.shape != now.shape
+        if not moved:
+            both = (before > 0) & (now > 0)
+            moved = 2 * np.count_nonzero(both & (np.abs(now - before) > margin(now))) > np.count_nonzero(both)
+        if moved or not before.any():
+            self._resting_depth = now
+        return moved
 
-    def _show_confirmed(self, view: View, matches: dict[int, int], heirs: list[list[int]], at_once: bool) -> None:
-        for index, label in matches.items():
-            track = self._tracks[index]
-            if track.shown or not (at_once or track.credit >= CONFIRMING_HITS):
-                continue
-            if at_once or not self._is_explained(track, view, label, heirs[label]):
-                track.shown = True
-                if not track.id:
-                    track.id = self._last_id = next_free_id(self._last_id, {other.id for other in self._tracks})
+    def _contest(self, track: Track, label: int, indices: list[int], evidence: Evidence, at_once: bool) -> None:
+        """Publish a detected track once it is confirmed and has outdone the published ones that explain its surface."""
+        confirmed = track.hits >= max(_CONFIRMING_HITS, _SHOWN_RATE * track.looks)
+        if not (track.shown or confirmed or at_once) or (track.shown and not indices):
+            return
+        indices = [index for index in indices if self._tracks[index].shown]
+        if evidence.held[indices, label].sum() < 0.5:
+            indices = [index for index in indices if track.shown and evidence.same_kind[index, label]]
+        rivals = [self._tracks[index] for index in indices]
+        outdone = at_once or all(track.hits > _OUTDOING_RATIO * rival.hits + 1 for rival in rivals)
+        if not (outdone and evidence.fair[indices].all()):
+            return
+        for rival in rivals:
+            rival.state = State.CANDIDATE
+        if not track.shown:
+            # An id stays with its place, whichever way the detector comes to see what is there.
+            earlier = [rival.id for rival in sorted(rivals, key=lambda rival: -float(rival.box.iou(track.box)))]
+            in_use = self._held | {other.id for other in self._tracks if other.state is not State.CANDIDATE}
+            track.id = next((id for id in (track.id, *earlier) if id and id not in in_use), 0) or self._new_id()
+            track.state = State.SEEN
 
-    def _is_explained(self, newcomer: Track, view: View, label: int, heirs: list[int]) -> bool:
-        """Whether its detection is a split, a merger or a second fit of what is shown already."""
-        overlaps = matching.overlap(boxes_of(self._tracks), boxes_of([newcomer]))[:, 0]
-        rivals = [
-            track
-            for index, track in enumerate(self._tracks)
-            if track.shown and (index in heirs or overlaps[index] >= _TWIN_OVERLAP)
+    def _new_id(self) -> int:
+        self._last_id = next_free_id(self._last_id, self._held | {track.id for track in self._tracks})
+        return self._last_id
+
+    def _result(self, view: View, track_of: dict[int, Track], rivals: dict[int, list[int]]) -> Scene:
+        shown = self._shown()
+        position = {track: index for index, track in enumerate(shown)}
+        # A new object lies within its table's margin, and must be clutter until it is published.
+        owners = [
+            position.get(track_of[label], UNCLAIMED if rivals[label] or not is_object else CLUTTERED)
+            for label, is_object in enumerate(view.is_object)
         ]
-        return bool(view.held_shares(rivals)[:, label].sum() >= _EXPLAINED_SHARE)
+        seen = [index for index, track in enumerate(shown) if track.state is State.SEEN and track.kind == "object"]
+        boxes = Boxes.concatenate(track.box for track in shown).transformed(view.free_space.to_optical)
+        missed = sorted(set(seen) - set(owners))
+        clutter, instances = paint(view, boxes, [track.id for track in shown], owners, missed)
+        cuboids, last_seen = to_cuboids(_labels(shown), boxes), {track.id: track.last_seen for track in shown}
+        return replace(view.scene, cuboids=cuboids, clutter=clutter, instances=instances, last_seen=last_seen)
 
-    def _result(self, view: View, matches: dict[int, int], heirs: list[list[int]]) -> Scene:
-        tracks = self._tracks
-        shown = sorted((index for index, track in enumerate(tracks) if track.shown), key=lambda index: tracks[index].id)
-        for index, label in matches.items():
-            if tracks[index].shown:
-                heirs[label] = [index, *(heir for heir in heirs[label] if heir != index)]
-        return view.scene_of([tracks[index] for index in shown], [[shown.index(i) for i in row] for row in heirs])
+    def _prune(self) -> None:
+        """Beyond the limit, candidates go first, and then what was seen longest ago."""
+        self._tracks = [
+            track
+            for track in self._tracks
+            if track.shown or (track.absent_s <= _LONE_FRAME_S and track.hits >= _DROPPED_RATE * track.looks)
+        ]
+        if len(self._tracks) > MAX_TRACKS:
+            self._tracks = sorted(self._tracks, key=lambda track: (not track.shown, -track.last_seen))[:MAX_TRACKS]
+
+    def _shown(self) -> list[Track]:
+        return sorted((track for track in self._tracks if track.shown), key=lambda track: track.id)
+
+
+def _labels(tracks: list[Track]) -> list[tuple[int, Kind, float]]:
+    return [(track.id, track.kind, track.score) for track in tracks]

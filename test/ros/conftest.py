@@ -62,3 +62,18 @@ def camera(node, cameras):
     camera = cameras()
     node.answer(camera)
     return camera
+
+
+@pytest.fixture
+def cell():
+    """A namespace of its own for nodes in this process."""
+    import rclpy
+    from moveit_rig import Cell
+
+    rclpy.init()
+    cell = Cell()
+    yield cell
+    for node in list(cell.nodes):
+        cell.stop(node)
+    cell.executor.shutdown()
+    rclpy.shutdown()

@@ -16,6 +16,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_srvs.srv import Trigger
 
 from clutter_perception.messages.pairing import stamp_ns
 from clutter_perception.ros.conversions import depth_message, header_at, image_message, info_message
@@ -171,10 +172,14 @@ class NodeProcess(Process):
     def get(self, name):
         return self.ros.call(GetParameters, f"{self.name}/get_parameters", names=[name]).values[0]
 
+    def clear(self):
+        assert self.ros.call(Trigger, f"{self.name}/clear").success
+
     def restore(self):
         if self._changed:
             self.set(**{name: value for name, value, _ in NodeSettings().leaves() if name in self._changed})
         self._changed.clear()
+        self.clear()
         self._unsubscribe(self._subscriptions.keys() - {"", "detections"})
 
     def _unsubscribe(self, topics):

@@ -14,6 +14,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.qos import qos_profile_sensor_data
 from rig import PRESETS, pixels, stamp_of
 from sensor_msgs.msg import CompressedImage
+from std_srvs.srv import Trigger
 
 from clutter_perception.frame import MAX_PIXELS
 from clutter_perception.messages.pairing import NANOSECONDS, stamp_ns
@@ -73,12 +74,15 @@ def test_bad_frames_are_named_and_give_no_result(node, camera):
     assert node.log.count("nv99") == 1
 
 
-def test_depth_without_readings_gives_an_empty_result_and_a_warning(node, cameras, frames):
-    blind = replace(frames(), depth=np.full(frames().depth.shape, np.nan, np.float32))
-    camera = cameras(frame=blind, frame_id="blind_optical_frame")
-    got = node.answer(camera, "clutter_mask")
-    assert not got["detections"].detections and not pixels(got["clutter_mask"]).any()
-    node.complaint("no reading", "depth.max (12 m)", poke=camera.send)
+@pytest.mark.parametrize("nothing", [np.float32(np.nan), np.uint16(65535)])
+def test_a_blind_camera_gives_no_result_and_a_cause(ros, node, camera, nothing):
+    camera.frame, sent = replace(camera.frame, depth=np.full(camera.frame.depth.shape, nothing)), set()
+    node.complaint("no reading", "depth.max (12 m)", poke=lambda: sent.add(camera.send()))
+    node.set(detect_timeout=0.5)
+    call = ros.start_call(Trigger, f"{node.name}/detect")
+    node.until(call.done, lambda: sent.add(camera.send()))
+    assert not call.result().success and "no reading" in call.result().message
+    assert not sent.intersection(map(stamp_of, node.received["detections"]))
 
 
 def test_jpeg_depth_is_refused_in_favour_of_compressed_depth(node, cameras):

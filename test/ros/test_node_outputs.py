@@ -1,7 +1,9 @@
 """What the node publishes."""
 
+import time
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -9,7 +11,8 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
-from rig import OPTICAL, centers, pixels, points, values_of, xyz
+from rig import OPTICAL, centers, pixels, points, stamp_of, values_of, xyz
+from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 from visualization_msgs.msg import Marker
 
@@ -52,12 +55,13 @@ def test_all_topics_tell_of_one_frame_with_the_same_ids(node, camera):
     assert got["overlay"].encoding == "rgb8" and pixels(got["overlay"]).shape == frame.rgb.shape
 
     everything, of_objects = frame.camera.back_project(to_metres(frame.depth)), np.isin(instances, ids)
-    chosen = {"object_points": of_objects, "clutter_points": clutter, "octomap_points": ~of_objects & (frame.depth > 0)}
+    chosen = {"object_points": of_objects, "clutter_points": clutter}
     for topic, mask in chosen.items():
         positions, records = points(got[topic])
         assert np.allclose(positions, everything[mask], atol=1e-5)
         assert np.array_equal(records["rgb"], frame.rgb[mask] @ np.array([1 << 16, 1 << 8, 1]))
     assert np.array_equal(points(got["object_points"])[1]["id"], instances[of_objects])
+    assert cKDTree(points(got["octomap_points"])[0]).query(everything[of_objects | clutter])[0].max() < 0.07
 
 
 def test_results_are_reliable_and_reach_best_effort_subscribers_too(ros, node, camera):
@@ -100,14 +104,13 @@ def test_ids_and_axes_hold_still_under_fresh_noise(node, cameras, frames):
 
 def test_the_workspace_keeps_whole_boxes_and_the_detector_its_context(node, camera):
     node.set(tracking=False)
-    before = node.answer(camera)["detections"]
+    before, whole = node.answer(camera, "octomap_points").values()
     low, high = centers(before)[0] - 0.002, centers(before)[0] + 0.002
     node.set(workspace=[*low.tolist(), *high.tolist()])
     got = node.answer(camera, "clutter_mask", "instances", "octomap_points")
     assert [each.bbox for each in got["detections"].detections] == [before.detections[0].bbox]
     assert not pixels(got["clutter_mask"]).any()
-    owned = np.count_nonzero(pixels(got["instances"]) == int(before.detections[0].id))
-    assert got["octomap_points"].width == np.count_nonzero(camera.frame.depth) - owned
+    assert got["octomap_points"].width == whole.width
 
 
 def test_nothing_inside_an_exclusion_box_becomes_an_obstacle(node, camera):
@@ -131,3 +134,21 @@ def test_a_healthy_node_reports_rates_and_age(node, camera):
     assert float(values["input rate (Hz)"]) > 0 and float(values["output rate (Hz)"]) > 0
     assert float(values["result age (s)"]) >= float(values["time in node (s)"]) > 0
     assert values["depth topic"] == "/shared/depth_registered/image_rect (reliable)"
+
+
+def test_a_hidden_box_has_the_stamp_of_its_last_sighting_and_outlasts_settings_until_it_is_cleared(node, camera):
+    target = node.answer(camera, "instances")
+    id = target["detections"].detections[0].id
+    covered = cv2.dilate(np.uint8(pixels(target["instances"]) == int(id)), np.ones((15, 15), np.uint8)) > 0
+    camera.frame = replace(camera.frame, depth=np.where(covered, np.uint16(50), camera.frame.depth))
+    hidden_since = time.time_ns()
+    node.answer(camera)
+    node.set(threads=1, hypotheses__count=50)
+    got = node.answer(camera, "unknown_mask")
+    stamps = {each.id: stamp_of(each) for each in got["detections"].detections}
+    assert stamp_of(target["detections"]) - 1000 < stamps.pop(id) < hidden_since
+    assert stamp_of(got["detections"]) in stamps.values()
+    assert pixels(got["unknown_mask"])[covered].mean() > 0.9 * 255
+    node.clear()
+    after = node.answer(camera)["detections"]
+    assert {stamp_of(each) for each in after.detections} == {stamp_of(after)}

@@ -13,6 +13,7 @@ from rig import OPTICAL, NodeProcess, centers, points, stamp_of
 from scipy.spatial.transform import Rotation
 
 from clutter_perception import ClutterError, Detector
+from clutter_perception.geometry.pose import Pose
 from clutter_perception.messages.pairing import NANOSECONDS
 from clutter_perception.ros.captures import Capture
 from clutter_perception.ros.conversions import depth_message, header_at, image_message, info_message
@@ -46,7 +47,7 @@ def test_boxes_stay_put_in_the_target_frame_while_the_camera_moves(world):
 
     def look_up(target, source, stamp, timeout):
         assert (target, source, timeout) == ("world", OPTICAL, SETTINGS.tf.timeout)
-        return poses[stamp]
+        return Pose.from_matrix(poses[stamp])
 
     pipeline, detector = Pipeline(look_up), Detector()
     first, *_, last = (

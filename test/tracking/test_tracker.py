@@ -53,7 +53,7 @@ class Rig:
             depth = np.where(near < far, np.minimum(depth, near), depth)
         return (depth + self.random.normal(0, 0.0015, SHAPE)).astype(np.float32)
 
-    def step(self, real, detected=None, camera_pose=None, posed=True, blind=None, lightness=100, **options):
+    def step(self, real, detected=None, camera_pose=None, posed=True, blind=None, **options):
         """The table is always there. Returns the shown objects by id, in the table's frame."""
         pose = np.eye(4) if camera_pose is None else camera_pose
         real, detected = (
@@ -71,7 +71,7 @@ class Rig:
             instances[
                 (np.abs((points - cuboid.center) @ cuboid.axes) < np.divide(cuboid.size, 2) + SLACK_M).all(-1)
             ] = cuboid.id
-        raw = Scene(detected, (depth > 0) & (instances == 0), instances, UP, lightness=lightness)
+        raw = Scene(detected, (depth > 0) & (instances == 0), instances, UP)
         given = camera_pose if posed else None
         self.scene = scene = self.tracker.update(raw, depth, self.camera, 100 + self.frame / RATE, given, **options)
         self.frame += 1
@@ -108,7 +108,7 @@ def test_a_static_scene_is_steady_through_noise_splits_merges_and_misses():
         assert [cuboid.id for cuboid in rig.scene.cuboids] == [1, 2, 3]
         assert [rig.scene.instances[rig.pixel_of(cuboid)] for cuboid in (LEFT, RIGHT)] == [2, 3]
     for id, real in (2, LEFT), (3, RIGHT):
-        boxes = [objects[id] for objects in shown]
+        boxes = [objects[id] for objects in shown[10:]]
         assert np.std([each.center + each.size for each in boxes], axis=0).max() < 0.001
         assert max(degrees_between(each, boxes[0]) for each in boxes) < 1
         assert np.allclose(boxes[-1].center, real.center, atol=0.005)
@@ -128,25 +128,11 @@ def test_another_fit_of_an_unchanged_view_does_not_move_the_box():
         assert rig.step([LEFT], [rig.wavering(LEFT)]) == first
 
 
-def test_a_box_from_a_badly_exposed_first_frame_is_fitted_again():
-    rig = Rig()
-    rig.step([LEFT], [box(-0.065, 0, (0.15, 0.1, 0.08), yaw=2)], lightness=20)
-    (shown,) = rig.run(10, [LEFT]).values()
-    assert np.allclose(shown.corners, LEFT.corners, atol=0.002)
-
-
 def test_a_run_of_the_detectors_rarer_fit_does_not_replace_its_usual_one():
     rig, tall = Rig(), box(-0.07, 0, (0.14, 0.1, 0.14))
     first = rig.step([LEFT], [box(-0.067, 0)])
     for frame in range(90):
         assert rig.step([LEFT], [tall if frame % 8 == 3 or frame > 75 else LEFT]) == first
-
-
-def test_a_second_fit_inside_a_shown_box_is_no_new_object():
-    rig, lid = Rig(), box(-0.07, 0, (0.04, 0.04, 0.02), lift=0.08)
-    both = box(-0.07, 0, (0.14, 0.1, 0.1))
-    rig.run(5, [LEFT, lid], [both])
-    assert list(rig.run(10, [LEFT, lid], [both, LEFT])) == [2]
 
 
 def test_a_merger_in_the_first_frame_is_undone():
@@ -187,8 +173,8 @@ def test_clutter_within_the_tables_margin_stays_clutter():
 def test_a_kind_changes_only_when_detections_agree_each_time():
     rig, slab = Rig(), replace(LEFT, kind="structure")
     rig.step([LEFT], [slab])
-    assert not rig.run(8, [LEFT])
-    assert list(rig.step([LEFT])) == [2]
+    assert not rig.run(2, [LEFT])
+    assert list(rig.run(5, [LEFT])) == [2]
     assert list(rig.step([LEFT], [slab])) == [2]
 
 
@@ -267,9 +253,9 @@ def test_the_z_axis_points_up_after_an_object_has_rolled_over():
 def test_a_lasting_merger_replaces_its_parts():
     rig, merged = Rig(), box(0.005, 0, (0.29, 0.1, 0.08))
     rig.run(20, [LEFT, RIGHT])
-    (shown,) = rig.run(3 * RATE, [LEFT, RIGHT], [merged]).values()
+    (shown,) = rig.run(2 * RATE, [LEFT, RIGHT], [merged]).values()
     assert np.allclose(shown.corners, merged.corners, atol=0.002)
-    assert list(rig.run(RATE, [LEFT, RIGHT])) == [2, 3]
+    assert list(rig.run(2 * RATE, [LEFT, RIGHT])) == [2, 3]
 
 
 @pytest.mark.parametrize("lens", [(), (-0.2, 0.05, 0, 0, 0)])

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from clutter_perception import Detector
 from clutter_perception.frame import to_metres
-from clutter_perception.geometry.overlap import iou_matrix
+from clutter_perception.geometry.cuboid import to_boxes
 from clutter_perception.tracking import Tracker
 from clutter_perception.training.rendering import compose, render
 
@@ -34,7 +34,7 @@ def test_a_static_scene_with_fresh_noise_is_steady(seed, frames):
     )
     assert all(cuboid.holds(points[scene.instances == cuboid.id]).all() for cuboid in scene.cuboids)
     histories = list(shown.values())
-    overlaps = iou_matrix(np.array([each[0].box for each in histories]), np.array([real.box for real in frame.cuboids]))
+    overlaps = to_boxes([each[0] for each in histories]).iou(to_boxes(frame.cuboids))
     found = [history for history, best in zip(histories, overlaps.max(1), strict=True) if best > 0.5]
     assert len(found) >= len(frame.cuboids) / 2
     for history in found:

@@ -2,11 +2,10 @@
 
 import time
 from collections import deque
-from functools import partial
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Pose
+from geometry_msgs.msg import Pose as PoseMessage
 from moveit_msgs.msg import AttachedCollisionObject, CollisionObject, PlanningScene, PlanningSceneComponents
 from moveit_msgs.srv import GetPlanningScene
 from rcl_interfaces.msg import ParameterDescriptor
@@ -14,18 +13,22 @@ from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.node import Node
 from shape_msgs.msg import SolidPrimitive
-from std_srvs.srv import SetBool
-from vision_msgs.msg import Detection3DArray
+from std_msgs.msg import Header
+from vision_msgs.msg import BoundingBox3D, Detection3D, Detection3DArray
 
-from ..errors import ClutterError
-from ..geometry.boxes import CENTER, HALF
-from ..geometry.cuboid import Cuboid
-from ..geometry.overlap import shared_volume
-from .conversions import pose_message
-from .planning_scene_held import HeldObjects, LookUp, box_at, pose_matrix
-from .planning_scene_sync import Change, Placed, SceneSync
-from .running import run_node
-from .transforms import Transforms
+from ...errors import ClutterError
+from ...geometry.boxes import Boxes
+from ...geometry.cuboid import Cuboid, to_cuboids
+from ...geometry.pose import Pose
+from ..conversions import pose_message, size_message
+from ..latched import latched
+from ..running import run_node
+from ..transforms import Transforms
+from .clearance import USUAL_BASE
+from .detections import DETECTOR, Detections
+from .held import HeldObjects, LookUp
+from .pause import Pause, Phase
+from .sync import Change, SceneSync
 
 _TICK_S = 0.05
 _BURST = 8  # messages a tick: MoveIt's subscription keeps only ten
@@ -45,88 +48,97 @@ class PlanningSceneBridge(Node):
     def __init__(self, look_up: LookUp | None = None, **options: Any) -> None:
         super().__init__("planning_scene_bridge", **options)
         self._look_up = look_up or _tf_look_up(self)
-        topics = ["clutter_perception/detections"]
-        about = "Also send walls, floor and supports. One that the robot stands on puts it in collision"
-        if self.declare_parameter("structures", False, ParameterDescriptor(description=about, read_only=True)).value:
-            topics.append("clutter_perception/structures")
+        about = ParameterDescriptor(description="Also send the table, walls and floor", read_only=True)
+        structures = self.declare_parameter("structures", True, about).value
         # Named after its detector, so that the bridges of two cameras leave each other's boxes alone.
-        detector = self.resolve_topic_name(topics[0]).removesuffix("/detections")
+        detector = self.resolve_topic_name(f"{DETECTOR}/detections").removesuffix("/detections")
         self._sync, self._held = SceneSync(detector.strip("/").replace("/", ".")), HeldObjects()
-        self._paused = self._has_service = False
-        self._listeners = 0
-        self._trail: deque[tuple[float, str, list[np.ndarray]]] = deque()
+        self._has_service, self._listeners = False, 0
+        self._trail: deque[tuple[float, str, Boxes]] = deque()
         self._question: Any = None
+        self._announced: Detection3DArray | None = None
+        self._warned: dict[str, float] = {}
         self._asked_at = self._quiet_until = -np.inf
-        shared_volume(np.eye(5, 3), np.eye(5, 3))  # compiles now, and not in the middle of a grasp
+        USUAL_BASE.shared_volume(USUAL_BASE)  # compiles now, and not in the middle of a grasp
 
         self._publisher = self.create_publisher(CollisionObject, "collision_object", _QUEUE)
+        self._announcer = self.create_publisher(Detection3DArray, f"{detector}/held_objects", latched())
         self._moveit = self.create_client(GetPlanningScene, "get_planning_scene")
-        for topic in topics:
-            self.create_subscription(Detection3DArray, topic, partial(self._on_detections, topic), 1)
+        self._detections = Detections(self, structures, self._look_up, self._warn)
+        self._pause = Pause(self)
         self.create_subscription(AttachedCollisionObject, "attached_collision_object", self._on_attachment, _QUEUE)
         self.create_subscription(PlanningScene, "monitored_planning_scene", self._on_scene, _QUEUE)
-        self.create_service(SetBool, "~/pause", self._on_pause)
         self.create_timer(_TICK_S, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def destroy_node(self) -> None:
-        """Take this node's boxes out of the scene, but for those that the robot holds."""
+        """Take this node's boxes out of the scene, unless it is paused: the arm is then moving among them."""
         self._sync.want_nothing()
-        while self._send():
+        while self._pause.phase is Phase.RUNNING and self._send():
             self._publisher.wait_for_all_acked(Duration(seconds=_TICK_S))
             time.sleep(_TICK_S)
         super().destroy_node()
 
-    def _on_detections(self, topic: str, message: Detection3DArray) -> None:
-        try:
-            boxes = {each.id: _placed(each, message.header.frame_id) for each in message.detections}
-        except ClutterError as error:
-            self.get_logger().warning(f"Ignoring {topic}: {error}", throttle_duration_sec=_WARNING_PERIOD_S)
-        else:
-            self._sync.want(topic, boxes)
-
-    def _on_pause(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        self._paused = request.data
-        response.success, response.message = True, "paused" if request.data else "running"
-        return response
-
     def _on_attachment(self, message: AttachedCollisionObject) -> None:
         self._apply(message)
+        self._note_held()
         self._quiet_until = time.monotonic() + _ATTACH_S
         self._drop_question()
 
     def _on_scene(self, scene: PlanningScene) -> None:
-        if not scene.is_diff and time.monotonic() >= self._quiet_until:
+        whole = not scene.is_diff and time.monotonic() >= self._quiet_until
+        if whole:
             self._held.release()
-            self._sync.found_only({item.id for item in scene.world.collision_objects})
         for message in scene.robot_state.attached_collision_objects:
             self._apply(message)
+        if whole or scene.robot_state.attached_collision_objects:
+            self._note_held()
+        if whole:
+            self._sync.found_only({item.id for item in scene.world.collision_objects})
 
     def _apply(self, message: AttachedCollisionObject) -> None:
         operation = message.object.operation
         if operation == CollisionObject.REMOVE:
-            for id in self._held.release(message.object.id, message.link_name):
-                self._sync.found_elsewhere(id)
+            self._held.release(message.object.id, message.link_name)
         elif operation != CollisionObject.MOVE:
             self._held.attach(message, self._sync.sent, self._look_up, operation == CollisionObject.APPEND)
 
+    def _note_held(self) -> None:
+        """The detector is told too, so that it ignores the held objects' readings and passes their ids to no other."""
+        self._sync.hold(set(self._held.by_id), time.monotonic())
+        message = Detection3DArray()
+        for id, held in self._held.by_id.items():
+            shared = {"header": Header(frame_id=held.link), "id": self._sync.detection_id(id)}
+            cuboids = [] if held.boxes is None else map(_cuboid, held.boxes)
+            boxes = [BoundingBox3D(center=pose_message(cuboid), size=size_message(cuboid)) for cuboid in cuboids]
+            message.detections.extend(Detection3D(bbox=box, **shared) for box in boxes or [BoundingBox3D()])
+        if message != self._announced:
+            self._announcer.publish(message)
+            self._announced = message
+
     def _tick(self) -> None:
         now, listeners = time.monotonic(), self._publisher.get_subscription_count()
+        if self._pause.phase in (Phase.RUNNING, Phase.SETTLING):
+            self._sync.sources = self._detections.published
+            for topic, boxes in self._detections.take().items():
+                self._sync.want(topic, boxes, now)
+        self._pause.advance(now)
         if listeners > self._listeners:
             self._sync.doubt_all()
             self._quiet_until = now + _DISCOVERY_S
             self._drop_question()
         self._listeners = listeners
         self._has_service |= self._moveit.service_is_ready()
-        if self._paused or not listeners or now < self._quiet_until:
+        if not listeners or now < self._quiet_until:
             return
         if not self._has_service:
-            self._send()
+            self._catch_up()
         elif self._question is None:
-            if now - self._asked_at > _RECHECK_S or self._changes():
+            phase = self._pause.phase
+            due = now - self._asked_at > _RECHECK_S or phase is Phase.FLUSHING
+            if due or (phase is not Phase.PAUSED and self._changes()):
                 self._ask(now)
         elif now - self._asked_at > _ANSWER_S:
-            warning = f"Sending nothing: {self._moveit.srv_name} has not answered in {_ANSWER_S} s"
-            self.get_logger().warning(warning, throttle_duration_sec=_WARNING_PERIOD_S)
+            self._warn(f"Sending nothing: {self._moveit.srv_name} has not answered in {_ANSWER_S} s")
             self._drop_question()
 
     def _ask(self, now: float) -> None:
@@ -141,13 +153,16 @@ class PlanningSceneBridge(Node):
         if question is self._question:
             self._question = None
             self._on_scene(question.result().scene)
-            if not self._paused:
-                self._send()
+            self._catch_up()
 
     def _drop_question(self) -> None:
         if self._question is not None:
             self._moveit.remove_pending_request(self._question)
             self._question = None
+
+    def _catch_up(self) -> None:
+        if self._pause.phase is not Phase.PAUSED and not self._send():
+            self._pause.in_step()
 
     def _send(self) -> bool:
         changes = self._changes()[:_BURST]
@@ -157,21 +172,28 @@ class PlanningSceneBridge(Node):
         return bool(changes)
 
     def _changes(self) -> list[Change]:
-        return self._sync.changes(self._held.ids, {frame: self._held_boxes(frame) for frame in self._sync.frames})
+        return self._sync.changes({frame: self._held_boxes(frame) for frame in self._sync.frames})
 
-    def _held_boxes(self, frame: str) -> list[np.ndarray] | None:
+    def _held_boxes(self, frame: str) -> Boxes | None:
         """Where held objects are now, and where they lately were."""
         try:
             boxes = self._held.boxes_in(frame, self._look_up)
         except ClutterError as error:
-            warning = f"Adding and moving no boxes while a held object cannot be placed: {error}"
-            self.get_logger().warning(warning, throttle_duration_sec=_WARNING_PERIOD_S)
+            self._warn(f"Adding and moving no boxes while a held object cannot be placed: {error}")
             return None
+        if not len(boxes):
+            self._trail.clear()
         now = time.monotonic()
         self._trail.append((now, frame, boxes))
         while now - self._trail[0][0] > _TRAIL_S:
             self._trail.popleft()
-        return [box for _, seen_in, earlier in self._trail if seen_in == frame for box in earlier]
+        return Boxes.concatenate(earlier for _, seen_in, earlier in self._trail if seen_in == frame)
+
+    def _warn(self, text: str) -> None:
+        cause, now = text.partition(":")[0], time.monotonic()
+        if now - self._warned.get(cause, -np.inf) > _WARNING_PERIOD_S:
+            self._warned[cause] = now
+            self.get_logger().warning(text)
 
 
 def _tf_look_up(node: Node) -> LookUp:
@@ -181,7 +203,7 @@ def _tf_look_up(node: Node) -> LookUp:
     except ClutterError:
         transforms = None
 
-    def look_up(target: str, source: str) -> np.ndarray:
+    def look_up(target: str, source: str) -> Pose:
         if transforms is None:
             raise ClutterError("tf2_ros cannot be imported")
         try:
@@ -192,21 +214,18 @@ def _tf_look_up(node: Node) -> LookUp:
     return look_up
 
 
-def _placed(detection: Any, frame: str) -> Placed:
-    size = (detection.bbox.size.x, detection.bbox.size.y, detection.bbox.size.z)
-    if not (detection.id and frame and min(size) > 0):
-        raise ClutterError(f"a box needs an id, a frame and a size, but has {detection.id!r}, {frame!r} and {size}")
-    return Placed(frame, box_at(pose_matrix(detection.bbox.center), size))
+def _cuboid(box: Boxes) -> Cuboid:
+    return to_cuboids([(0, "object", 0.0)], box[None])[0]
 
 
 def _collision_object(change: Change) -> CollisionObject:
     message, box = CollisionObject(id=change.id, operation=_OPERATIONS[change.operation]), change.placed.box
     message.header.frame_id = change.placed.frame
     if change.operation != "remove":
-        message.pose = pose_message(Cuboid.from_axes(0, "object", 0.0, box[CENTER], 2 * box[HALF], box[:3].T))
+        message.pose = pose_message(_cuboid(box))
     if change.operation == "add":
-        message.primitives = [SolidPrimitive(type=SolidPrimitive.BOX, dimensions=(2 * box[HALF]).tolist())]
-        message.primitive_poses = [Pose()]
+        message.primitives = [SolidPrimitive(type=SolidPrimitive.BOX, dimensions=box.size.tolist())]
+        message.primitive_poses = [PoseMessage()]
     return message
 
 

@@ -1,0 +1,1 @@
+"""The bridge to MoveIt's planning scene."""
