@@ -37,7 +37,7 @@ setup(
         "console_scripts": [
             f"clutter-perception = {NAME}.cli:main",
             f"detector_node = {NAME}.ros.detector_node:main",
-            f"planning_scene_bridge = {NAME}.ros.moveit.bridge:main",
+            f"planning_scene_bridge = {NAME}.ros.planning_scene_node:main",
             f"replay_node = {NAME}.ros.replay_node:main",
         ]
     },

@@ -145,7 +145,10 @@ class Track:
         """A point gains a vote on its own detection, loses one on any other label, and goes when it is seen empty."""
         own = (look.labels == detection.label) & _inside(detection.box, self.points, look.distance)
         votes = self._votes + np.where(own, 1, -1) * (look.labels >= 0)
-        kept, new = (votes > 0) & ~look.empty, detection.points[_inside(detection.box, detection.points, look.distance) & ~look.foreign]
+        kept, new = (
+            (votes > 0) & ~look.empty,
+            detection.points[_inside(detection.box, detection.points, look.distance) & ~look.foreign],
+        )
         points = np.concatenate([self.points[kept], new])
         votes = np.concatenate([np.minimum(votes[kept], _MOST_VOTES), np.ones(len(new))])
         if len(points):

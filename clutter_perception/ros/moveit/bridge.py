@@ -22,7 +22,6 @@ from ...geometry.cuboid import Cuboid, to_cuboids
 from ...geometry.pose import Pose
 from ..conversions import pose_message, size_message
 from ..latched import latched
-from ..running import run_node
 from ..transforms import Transforms
 from .clearance import USUAL_BASE
 from .detections import DETECTOR, Detections
@@ -227,7 +226,3 @@ def _collision_object(change: Change) -> CollisionObject:
         message.primitives = [SolidPrimitive(type=SolidPrimitive.BOX, dimensions=box.size.tolist())]
         message.primitive_poses = [PoseMessage()]
     return message
-
-
-def main() -> None:
-    run_node(PlanningSceneBridge)

@@ -112,7 +112,7 @@ def test_a_picked_box_is_left_alone_and_hides_no_other_of_its_id(cell):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_the_process_removes_its_boxes_and_exits_cleanly(cell, stop):
     moveit = MoveIt(cell.node("moveit"))
-    code = "from clutter_perception.ros.moveit.bridge import main; main()"
+    code = "from clutter_perception.ros.planning_scene_node import main; main()"
     command = [sys.executable, "-c", code, "--ros-args", "-r", f"__ns:={cell.namespace}"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
