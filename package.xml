@@ -29,6 +29,7 @@
   <!-- The other libraries come from requirements.txt: see docs/install.md. -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-venv</exec_depend>
 
   <test_depend>cv_bridge</test_depend>
   <test_depend>python3-hypothesis</test_depend>

@@ -6,9 +6,11 @@ from xml.etree import ElementTree
 
 from setuptools import find_packages, setup
 
+# `colcon build --symlink-install` runs a link to this file, in a folder that lacks requirements.txt.
+SOURCE = Path(__file__).resolve().parent
 MANIFEST = ElementTree.parse("package.xml")
 NAME = MANIFEST.findtext("name")
-REQUIREMENTS = [line for line in Path("requirements.txt").read_text().splitlines() if not line.startswith("#")]
+REQUIREMENTS = [line for line in (SOURCE / "requirements.txt").read_text().splitlines() if not line.startswith("#")]
 
 setup(
     name=NAME,
@@ -35,7 +37,7 @@ setup(
     },
     entry_points={
         "console_scripts": [
-            f"clutter-perception = {NAME}.cli:main",
+            f"clutter-perception = {NAME}.__main__:main",
             f"detector_node = {NAME}.ros.detector_node:main",
             f"planning_scene_bridge = {NAME}.ros.planning_scene_node:main",
             f"replay_node = {NAME}.ros.replay_node:main",

@@ -1,7 +1,6 @@
 """The `clutter-perception` command. Subcommands import what they need when they run, so that `--help` is quick."""
 
 import logging
-import signal
 from typing import Any
 
 import click
@@ -23,13 +22,11 @@ class _Commands(click.Group):
         log, handler = logging.getLogger("clutter_perception"), logging.StreamHandler()
         log.setLevel(logging.INFO)
         log.addHandler(handler)
-        before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that files being written are tidied
         try:
             return super().invoke(ctx)
         except ClutterError as error:
             raise click.ClickException(str(error)) from error
         finally:
-            signal.signal(signal.SIGTERM, before)
             log.removeHandler(handler)
 
 
@@ -41,6 +38,3 @@ def main() -> None:
 
 for command in (demo, detect, evaluate, extract, render, settings, study, train):
     main.add_command(command)
-
-if __name__ == "__main__":
-    main()

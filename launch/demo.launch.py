@@ -27,7 +27,12 @@ def generate_launch_description() -> LaunchDescription:
         name: ParameterValue(LaunchConfiguration(name), value_type=str if name == "dataset" else float)
         for name in ARGUMENTS
     }
-    replay = Node(package="clutter_perception", executable="replay_node", parameters=[parameters], output="screen",
-                  on_exit=Shutdown())  # fmt: skip
+    replay = Node(
+        package="clutter_perception",
+        executable="replay_node",
+        parameters=[parameters],
+        output="screen",
+        on_exit=Shutdown(),
+    )
     source = PythonLaunchDescriptionSource(str(Path(__file__).with_name("kinect.launch.py")))
     return LaunchDescription([*declarations, replay, IncludeLaunchDescription(source, launch_arguments=TOPICS.items())])

@@ -1,11 +1,21 @@
 """The detector on the topics of a camera driver that is already running. It starts no driver."""
 
+import inspect
 import re
 from pathlib import Path
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler
+from launch.actions import (
+    DeclareLaunchArgument,
+    GroupAction,
+    IncludeLaunchDescription,
+    LogInfo,
+    OpaqueFunction,
+    RegisterEventHandler,
+    SetLaunchConfiguration,
+)
 from launch.event_handlers import OnProcessIO
 from launch.events.process import ProcessIO
+from launch.utilities import normalize_to_list_of_substitutions, perform_substitutions
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -17,8 +27,9 @@ ARGUMENTS = {
     "camera": ("auto", "A preset from config/cameras.yaml, or auto for whichever driver is running"),
     "camera_namespace": ("", "The driver's namespace, if it is not the usual one, or to choose among cameras"),
     "color_topic": ("", "Colour topic, in place of the preset's"),
-    "depth_topic": ("", "Topic of depth aligned to colour, in place of the preset's"),
+    "depth_topic": ("", "Depth topic, in place of the preset's"),
     "info_topic": ("", "CameraInfo topic; by default the preset's, or the one beside color_topic"),
+    "cloud_topic": ("", "Topic of an organised point cloud with colour, in place of the images"),
     "namespace": ("", "Namespace of the nodes, one for each camera"),
     "model": ("", "Model file, in place of the bundled model"),
     "params_file": ("", "YAML file of node parameters; arguments given here win over it"),
@@ -34,8 +45,37 @@ INPUTS = {
     "depth_topic": "depth_registered/image_rect",
     "info_topic": "rgb/camera_info",
 }
-MOVEIT_NAMES = ("collision_object", "attached_collision_object", "monitored_planning_scene", "get_planning_scene")
+SHARED = {"use_sim_time"}  # by custom, one value serves all included files
+MOVEIT_NAMES = (
+    "robot_description",
+    "collision_object",
+    "attached_collision_object",
+    "monitored_planning_scene",
+    "get_planning_scene",
+)
 FRAME_IN_LOG = re.compile(rb"publishing in frame '(.+)'")
+
+
+def names_meant_for_us(context: LaunchContext) -> set[str]:
+    """The arguments that a user gave to this file: on the command line, or in the files that include it.
+
+    Launch keeps every file's arguments in one table, so a driver's `camera_namespace` or `params_file` would pass for
+    ours. Only the call stack tells which files are above this one, and which are beside it.
+    """
+    visits = (each.frame for each in inspect.stack(0) if each.function == "visit_all_entities_and_collect_futures")
+    above = [frame.f_locals.get("entity") for frame in visits]
+    includes = [entity for entity in above if isinstance(entity, IncludeLaunchDescription)]
+    if not includes:
+        return set(ARGUMENTS)
+    names = [name for include in includes for name, _ in include.launch_arguments]
+    for entity in above[above.index(includes[0]) + 1 :]:
+        if isinstance(entity, LaunchDescription | GroupAction):
+            settings = entity.describe_sub_entities()
+            names += [
+                each.name for each in settings if isinstance(each, DeclareLaunchArgument | SetLaunchConfiguration)
+            ]
+    given = {perform_substitutions(context, normalize_to_list_of_substitutions(name)) for name in names}
+    return given | {word.partition(":=")[0] for word in context.argv} | SHARED
 
 
 def flag(arguments: dict[str, str], name: str) -> bool:
@@ -52,8 +92,11 @@ def detector_parameters(arguments: dict[str, str]) -> dict[str, object]:
         "camera.namespace": arguments["camera_namespace"],
         "model": arguments["model"] and str(Path(arguments["model"]).expanduser().absolute()),
         "target_frame": arguments["target_frame"],
+        "input.cloud_topic": arguments["cloud_topic"],
     }
     parameters: dict[str, object] = {name: ParameterValue(text, value_type=str) for name, text in texts.items() if text}
+    if flag(arguments, "moveit"):
+        parameters["tf.robot_root"] = True
     return parameters | ({"continuous": flag(arguments, "continuous")} if arguments["continuous"] else {})
 
 
@@ -80,7 +123,13 @@ def rviz_after(detector: Node, namespace: str, clock: dict[str, bool]) -> Action
 
 
 def nodes(context: LaunchContext) -> list[Action]:
-    arguments = {name: context.launch_configurations[name] for name in ARGUMENTS}
+    ours, values = names_meant_for_us(context), context.launch_configurations
+    arguments = {name: values[name] if name in ours else default for name, (default, _) in ARGUMENTS.items()}
+    actions: list[Action] = [
+        LogInfo(msg=f"{PACKAGE} ignores {name}:={values[name]}, which another launch file set; pass it to use it")
+        for name in ARGUMENTS
+        if values[name] not in ("", arguments[name])
+    ]
     # With a name and a namespace, launch writes parameters for exactly this node, and they win over the file's.
     namespace = arguments["namespace"] or context.launch_configurations.get("ros_namespace") or "/"
     clock = {"use_sim_time": flag(arguments, "use_sim_time")} if arguments["use_sim_time"] else {}
@@ -89,14 +138,21 @@ def nodes(context: LaunchContext) -> list[Action]:
         raise FileNotFoundError(f"params_file {files[0]} does not exist")
 
     def node(executable: str, name: str, parameters: dict[str, object], remappings: list[tuple[str, str]]) -> Node:
-        return Node(package=PACKAGE, executable=executable, name=name, namespace=namespace, output="screen",
-                    parameters=[*files, parameters | clock], remappings=remappings)  # fmt: skip
+        return Node(
+            package=PACKAGE,
+            executable=executable,
+            name=name,
+            namespace=namespace,
+            output="screen",
+            parameters=[*files, parameters | clock],
+            remappings=remappings,
+        )
 
-    detector = node("detector_node", PACKAGE, detector_parameters(arguments), input_remappings(arguments))
-    actions: list[Action] = [detector]
+    moveit = [(name, f"{arguments['moveit_namespace'].rstrip('/')}/{name}") for name in MOVEIT_NAMES]
+    detector = node("detector_node", PACKAGE, detector_parameters(arguments), input_remappings(arguments) + moveit)
+    actions.append(detector)
     if flag(arguments, "moveit"):
-        remappings = [(name, f"{arguments['moveit_namespace'].rstrip('/')}/{name}") for name in MOVEIT_NAMES]
-        actions.append(node("planning_scene_bridge", "planning_scene_bridge", {}, remappings))
+        actions.append(node("planning_scene_bridge", "planning_scene_bridge", {}, moveit))
     if flag(arguments, "rviz"):
         actions.append(rviz_after(detector, namespace, clock))
     return actions
@@ -107,4 +163,5 @@ def generate_launch_description() -> LaunchDescription:
         DeclareLaunchArgument(name, default_value=default, description=about)
         for name, (default, about) in ARGUMENTS.items()
     ]
-    return LaunchDescription([*declarations, OpaqueFunction(function=nodes)])
+    # In a group, these defaults do not reach a driver's file that is included after this one.
+    return LaunchDescription([GroupAction([*declarations, OpaqueFunction(function=nodes)])])

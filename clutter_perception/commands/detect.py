@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,79 +7,61 @@ import click
 from ..config import Config
 from ..errors import ClutterError
 from . import options
+from .input_options import InputCommand, input_options, read_options
 from .options import PATH
 
 if TYPE_CHECKING:
-    from ..frame import Frame
-    from ..io.results import Results
+    from ..io.sources import Source
 
 
-def _frames(source: Path | None, files: dict[str, Path | None], topics: dict[str, str | None], depth_scale: float,
-            rectified: bool, results: "Results") -> tuple[Iterable[Any], Callable[[Any], "Frame"]]:  # fmt: skip
-    """The input's items, and how a worker turns one into a frame. Checks that results may be written beside it."""
-    from ..io.bags import is_bag, read_bag
-    from ..io.dataset import Dataset, read_frame
-    from ..io.image_files import MM_PER_METRE
+def _open(path: Path | None, given: dict[str, Any]) -> "Source":
+    from ..io.sources import KINDS, open_frame, open_source
 
-    if source is not None:
-        options.refuse("together with INPUT", **files)
-        if not source.exists():
-            raise ClutterError(f"{source}: no such folder or bag")
-    if source is not None and (source.is_file() or is_bag(source)):
-        options.refuse(
-            "with a bag, whose topics tell that", depth_scale=depth_scale != MM_PER_METRE, rectified=rectified
-        )
-        results.prepare()
-        return read_bag(source, **topics), lambda frame: frame
-    options.refuse("without a bag", **topics)
-    if source is not None:
-        dataset = Dataset(source, depth_scale, rectified)
-        results.prepare([dataset])
-        return dataset.names, lambda name: dataset.load(name, annotations=False)
-    color, depth, camera = files["color"], files["depth"], files["camera"]
-    if not (color and depth and camera):
-        raise ClutterError("give a dataset folder, a bag, or all of --color, --depth and --camera")
-    frame = read_frame(color, depth, camera, depth_scale, rectified)
-    results.prepare(inputs=[color, depth, camera])
-    return [frame], lambda frame: frame
+    color, depth = given["color"], given["depth"]
+    if path is not None:
+        options.refuse("together with INPUT", color=color, depth=depth)
+        return open_source(path, read_options(given))
+    if not (color and depth):
+        raise ClutterError(f"give {KINDS}")
+    return open_frame(color, depth, read_options(given))
 
 
-@click.command()
-@click.argument("source", metavar="[INPUT]", type=PATH, required=False)
-@options.out_option("The folder for cuboids/, clutter/ and instances/.")
-@click.option("--color", type=PATH, help="One colour image, in place of INPUT.")
-@click.option("--depth", type=PATH, help="Its aligned depth.")
-@click.option("--camera", type=PATH, help="Its calibration YAML.")
+@click.command(cls=InputCommand)
+@click.argument("path", metavar="[INPUT]", type=PATH, required=False)
+@options.out_option("The folder for the results.")
 @click.option("--overlay", is_flag=True, help="Also draw each result, into overlay/.")
 @options.model_option
 @options.up_option
 @options.set_option
-@options.file_options
-@options.topic_options
-def detect(source: Path | None, out: Path, color: Path | None, depth: Path | None, camera: Path | None, overlay: bool,
-           model: Path | None, up: Any, assignments: options.Assignments, depth_scale: float, rectified: bool,
-           **topics: str | None) -> None:  # fmt: skip
-    """Find cuboids and clutter in a dataset folder, a bag or one frame."""
+@click.option("--color", type=PATH, help="One colour image, in place of INPUT.")
+@click.option("--depth", type=PATH, help="Its depth.")
+@input_options
+def detect(path: Path | None, out: Path, overlay: bool, assignments: options.Assignments, **given: Any) -> None:
+    """Find cuboids and clutter in a folder of images, a bag, an organised .pcd cloud or one frame."""
+    from ..io.bags import is_frame_number
     from ..io.batch import Batch
     from ..io.detecting import frame_detector, ready_model
     from ..io.results import Results
 
     (config,) = options.apply_settings(assignments, Config())
-    results, batch = Results(out), Batch(config.threads)
-    files = {"color": color, "depth": depth, "camera": camera}
-    items, load = _frames(source, files, topics, depth_scale, rectified, results)
-    loaded = ready_model(model)
+    source, results, batch = _open(path, given), Results(out), Batch(config.threads)
+    results.prepare(source.folders, source.files)
+    model = ready_model(given["model"])
 
-    def make_worker() -> Callable[[Any], int]:
-        find = frame_detector(loaded, config, up)
+    def make_worker() -> Callable[[Any], tuple[str, int]]:
+        find = frame_detector(model, config, given["up"])
 
-        def work(item: Any) -> int:
-            frame = load(item)
+        def work(item: Any) -> tuple[str, int]:
+            results.remove(item if isinstance(item, str) else item.name)  # a frame that fails keeps no earlier result
+            frame = source.load(item)
             results.write(frame, scene := find(frame), overlay)
-            return sum(cuboid.kind == "object" for cuboid in scene.cuboids)
+            return frame.name, sum(cuboid.kind == "object" for cuboid in scene.cuboids)
 
         return work
 
-    objects = sum(batch.run("detect", make_worker, items))
-    click.echo(f"Frames: {batch.done}. Object cuboids: {objects}. Results: {out}")
+    objects = dict(batch.run("detect", make_worker, source.items))
+    if batch.failed and not isinstance(source.items, list):  # a bag's lost frames have no names to go by
+        for name in filter(is_frame_number, set(results.names()) - objects.keys()):
+            results.remove(name)
+    click.echo(f"Frames: {batch.done}. Object cuboids: {sum(objects.values())}. Results: {out}")
     batch.finish()

@@ -15,7 +15,7 @@ Assignments = Sequence[str]
 _TRUTH = {"true": True, "false": False}
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def decorate(command: Any) -> Any:
         for option in reversed(options):
             command = option(command)
@@ -30,8 +30,8 @@ def _direction(_context: click.Context, _option: click.Parameter, value: Any) ->
     return value or None
 
 
-def _scale(_context: click.Context, _option: click.Parameter, value: float) -> float:
-    if not 0 < value < math.inf:
+def _scale(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 0 < value < math.inf:
         raise ClutterError(f"--depth-scale must be a positive number of units a metre, not {value}")
     return value
 
@@ -49,16 +49,11 @@ up_option = click.option(
     "--up", type=float, nargs=3, metavar="X Y Z", callback=_direction, help="Against gravity, in the optical frame."
 )
 start_option = click.option("--start-from", type=PATH, metavar="MODEL", help="Adapt this model; `bundled` names ours.")
-file_options = _together(
-    click.option("--depth-scale", default=1000.0, callback=_scale, help="Units a metre in integer depth files."),
+file_options = together(
+    click.option("--depth-scale", type=float, callback=_scale, help="Units a metre in integer depth, if not 1000."),
     click.option("--rectified", is_flag=True, help="The image files are rectified: use P, and no distortion."),
 )
-topic_options = _together(
-    click.option("--color-topic", help="In a bag with several cameras."),
-    click.option("--depth-topic", help="Depth that is aligned to the colour."),
-    click.option("--info-topic", help="The colour camera's CameraInfo."),
-)
-fold_options = _together(
+fold_options = together(
     click.option(
         "--train-with", type=PATH, multiple=True, metavar="DATASET", help="Every fold also trains on this; repeatable."
     ),

@@ -1,4 +1,4 @@
-"""Making a frame's annotated cuboids and its instance image agree."""
+"""Making a frame's annotated cuboids agree with its depth and its instance image."""
 
 import itertools
 from dataclasses import replace
@@ -6,19 +6,52 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from ..errors import ClutterError
 from ..frame import Frame, to_metres
-from ..geometry.cuboid import Cuboid
+from ..geometry.cuboid import Cuboid, to_boxes
 from .cuboid_files import MAX_ID, NO_ID
 
 _SAMPLE_STEP_PX = 4
+_SAMPLE = np.s_[::_SAMPLE_STEP_PX, ::_SAMPLE_STEP_PX]
 _MIN_HELD_SHARE = 0.5  # of an instance's points, for a cuboid to take its number
+# How many times farther, or nearer, than the surface in front of it a cuboid's centre may be if it holds no reading.
+_MOST_RATIO, _MOST_TYPICAL_RATIO = 8.0, 2.5
+
+
+def _sampled_points(frame: Frame) -> np.ndarray:
+    metres = to_metres(frame.depth[_SAMPLE])
+    return np.dstack([*(ray[_SAMPLE] * metres for ray in frame.camera.rays(frame.depth.shape)), metres])
+
+
+def check_lengths(cuboids: list[Cuboid], frame: Frame) -> None:
+    """Refuse object cuboids that are in another unit than metres, or in another frame than the camera's."""
+    boxes, points = to_boxes([cuboid for cuboid in cuboids if cuboid.kind == "object"]), _sampled_points(frame)
+    points = points[points[..., 2] > 0][::_SAMPLE_STEP_PX]
+    if not len(boxes) or not len(points):
+        return
+    advice = "lengths must be in metres, in the optical frame: x right, y down, z forward"
+    for box in boxes[boxes.outside(np.zeros(3)) < 0]:
+        if box.holds(points).mean() > 0.99:
+            raise ClutterError(f"an object of size {box.size.tolist()} holds the camera and all it sees; {advice}")
+    # A wrong unit moves a centre along its line of sight, so the reading nearest to that line is the object's.
+    ranges, distances = np.linalg.norm(points, axis=1), np.linalg.norm(boxes.center, axis=1).clip(1e-9)
+    measured = ranges[(boxes.center @ (points.T / ranges)).argmax(axis=1)]
+    ratios = np.maximum(distances / measured, measured / distances)
+    behind = boxes.center[:, 2] <= 0
+    suspects = np.flatnonzero((ratios > _MOST_TYPICAL_RATIO) | behind)
+    empty = [index for index in suspects if not boxes[index].holds(points).any()]
+    far_out = [index for index in empty if distances[index] > _MOST_RATIO * measured[index]]
+    if far_out or (len(empty) == len(boxes) and (len(boxes) > 1 or ratios[0] > _MOST_RATIO or behind[0])):
+        index = (far_out or empty)[0]
+        raise ClutterError(
+            f"the cuboid at {boxes.center[index].tolist()} is {distances[index]:.3g} m away and holds no reading, "
+            f"where depth measures {measured[index]:.3g} m; {advice}"
+        )
 
 
 def _numbers_by_overlap(cuboids: list[Cuboid], frame: Frame, instances: np.ndarray) -> dict[int, int]:
     """For object cuboids without an id: position in the list to the number of the instance that they hold."""
-    sample = np.s_[::_SAMPLE_STEP_PX, ::_SAMPLE_STEP_PX]
-    metres, instances = to_metres(frame.depth[sample]), instances[sample]
-    points = np.dstack([*(ray[sample] * metres for ray in frame.camera.rays(frame.depth.shape)), metres])
+    points, instances = _sampled_points(frame), instances[_SAMPLE]
     free = (instances > 0) & (points[..., 2] > 0) & ~np.isin(instances, [cuboid.id for cuboid in cuboids])
     numbers, index, sizes = np.unique(instances[free], return_inverse=True, return_counts=True)
     waiting = [i for i, cuboid in enumerate(cuboids) if cuboid.id == NO_ID and cuboid.kind == "object"]

@@ -1,17 +1,18 @@
 """Work on many frames: in parallel, in constant memory, and past the frames that fail."""
 
 import multiprocessing
-import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from tqdm import tqdm
 
 from ..errors import ClutterError
+from ..interrupts import children_ignoring_interrupts
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,9 +21,7 @@ _QUEUED_PER_WORKER = 3
 _worker = threading.local()
 
 
-def _start(make_worker: Callable[[], Any], own_process: bool) -> None:
-    if own_process:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends it, between frames
+def _start(make_worker: Callable[[], Any]) -> None:
     _worker.make, _worker.work = make_worker, None
 
 
@@ -40,10 +39,12 @@ def _attempt(item: Any) -> Any:
 
 
 def _in_order(pool: Executor, items: Iterable[Any], ahead: int) -> Iterator[Any]:
+    """Unlike joblib, it draws the items in the caller's thread, to which an sqlite3 bag is tied."""
     queue: deque[Future[Any]] = deque()
     try:
         for item in items:
-            queue.append(pool.submit(_attempt, item))
+            with children_ignoring_interrupts() if isinstance(pool, ProcessPoolExecutor) else nullcontext():
+                queue.append(pool.submit(_attempt, item))  # which starts a worker, if one is lacking
             if len(queue) >= ahead:
                 yield queue.popleft().result()
         while queue:
@@ -71,10 +72,15 @@ class Batch:
     def __init__(self, workers: int) -> None:
         self.workers, self.done, self.failed = workers, 0, 0
 
-    def run(self, label: str, make_worker: Callable[[], Callable[[Item], Result]],
-            items: Iterable[Item | ClutterError], processes: bool = False) -> Iterator[Result]:  # fmt: skip
+    def run(
+        self,
+        label: str,
+        make_worker: Callable[[], Callable[[Item], Result]],
+        items: Iterable[Item | ClutterError],
+        processes: bool = False,
+    ) -> Iterator[Result]:
         """The results of the items that did not fail, in order. Each thread or process makes one worker."""
-        start: dict[str, Any] = {"initializer": _start, "initargs": (make_worker, processes)}
+        start: dict[str, Any] = {"initializer": _start, "initargs": (make_worker,)}
         pool = (
             ProcessPoolExecutor(self.workers, multiprocessing.get_context("spawn"), **start)
             if processes

@@ -1,6 +1,5 @@
 """A folder of frames, with whichever annotations it has."""
 
-import math
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -10,17 +9,25 @@ import numpy as np
 
 from ..errors import ClutterError
 from ..frame import CLUTTER, Frame
-from .annotations import with_cuboids
-from .camera_files import check_camera, read_camera
+from ..messages.frames import DepthOptions
+from .annotations import check_lengths, with_cuboids
+from .camera_files import CameraFile
 from .cuboid_files import read_cuboids
 from .files import blaming, read_json
-from .image_files import COLOR_SUFFIXES, DEPTH_SUFFIXES, MM_PER_METRE, read_color, read_depth, read_labels
+from .frame_files import FrameReader
+from .image_files import COLOR_SUFFIXES, DEPTH_SUFFIXES, read_labels
 
 CAMERA_FILE = "camera_info.yaml"
 FOLDS_FILE = "folds.json"
 LABEL_PARTS = ("regions", "instances", "classes")
 ANNOTATION_PARTS = ("cuboids", *LABEL_PARTS)
-_SUFFIXES = {"color": COLOR_SUFFIXES, "depth": DEPTH_SUFFIXES, "cuboids": (".json",)}
+_SUFFIXES = {
+    "color": COLOR_SUFFIXES,
+    "rgb": COLOR_SUFFIXES,
+    "gray": COLOR_SUFFIXES,
+    "depth": DEPTH_SUFFIXES,
+    "cuboids": (".json",),
+}
 
 
 def frame_name(text: str) -> str:
@@ -31,12 +38,12 @@ def frame_name(text: str) -> str:
 class Part:
     """One subfolder's files by frame name. Hidden files and those of other kinds are not frames."""
 
-    def __init__(self, parent: Path, name: str) -> None:
+    def __init__(self, parent: Path, name: str, suffixes: Sequence[str] = ()) -> None:
         self.folder = parent / name
         self.files: dict[str, list[Path]] = {}
         with blaming(self.folder):
             for path in sorted(self.folder.iterdir()) if self.folder.is_dir() else ():
-                wanted = path.suffix.lower() in _SUFFIXES.get(name, (".png",))
+                wanted = path.suffix.lower() in (suffixes or _SUFFIXES.get(name, (".png",)))
                 if wanted and not path.name.startswith(".") and not path.is_dir():
                     self.files.setdefault(frame_name(path.stem), []).append(path)
 
@@ -52,41 +59,38 @@ class Part:
         raise ClutterError(f"{self.folder}: has no file for the frame {name}")
 
 
+def parts_of(folder: Path) -> dict[str, Part]:
+    return {name: Part(folder, name) for name in ("color", "depth", *ANNOTATION_PARTS)}
+
+
 def check_aligned(path: Path, image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     if image.shape[:2] != shape[:2]:
         raise ClutterError(f"{path}: is {image.shape[1]}x{image.shape[0]}, but colour is {shape[1]}x{shape[0]}")
     return image
 
 
-def read_frame(color: Path, depth: Path, camera: Path, depth_scale: float = MM_PER_METRE,
-               rectified: bool = False) -> Frame:  # fmt: skip
-    """One frame without annotations, named after its colour file."""
-    if not 0 < depth_scale < math.inf:
-        raise ClutterError(f"the depth scale must be a positive number of units a metre, not {depth_scale}")
-    rgb = read_color(color)
-    readings = check_aligned(depth, read_depth(depth, depth_scale), rgb.shape)
-    return Frame(frame_name(color.stem), rgb, readings, read_camera(camera, rectified, readings.shape))
+def find_camera_file(folder: Path) -> Path:
+    """Where a folder's calibration is, or should be."""
+    spellings = [path for path in sorted(folder.iterdir()) if path.name.lower() in (CAMERA_FILE, "camera_info.yml")]
+    return spellings[0] if len(spellings) == 1 else folder / CAMERA_FILE
 
 
 class Dataset:
     """`names` includes frames that lack their colour or depth, so that `load` reports them."""
 
-    def __init__(self, folder: Path | str, depth_scale: float = MM_PER_METRE, rectified: bool = False) -> None:
+    def __init__(self, folder: Path | str, depth_scale: float | None = None, rectified: bool = False) -> None:
         self.folder, self.depth_scale, self.rectified = Path(folder), depth_scale, rectified
         if not self.folder.is_dir():
             raise ClutterError(f"{self.folder}: no such folder")
-        self.parts = {name: Part(self.folder, name) for name in ("color", "depth", *ANNOTATION_PARTS)}
+        self.parts = parts_of(self.folder)
         for name in ("color", "depth"):
             if not self.parts[name].files:
                 raise ClutterError(
                     f"{self.folder / name}: no images ({', '.join(_SUFFIXES[name])}); a dataset needs them"
                 )
         self.names = sorted({*self.parts["color"].files, *self.parts["depth"].files})
-        spellings = [
-            path for path in sorted(self.folder.iterdir()) if path.name.lower() in (CAMERA_FILE, "camera_info.yml")
-        ]
-        self.camera_file = spellings[0] if len(spellings) == 1 else self.folder / CAMERA_FILE
-        check_camera(self.camera_file)  # one message, not one a frame
+        self.camera_file = find_camera_file(self.folder)
+        self._reader = FrameReader(CameraFile.read(self.camera_file), rectified, DepthOptions(depth_scale))
 
     @property
     def annotated(self) -> list[str]:
@@ -132,13 +136,18 @@ class Dataset:
 
     def load(self, name: str, annotations: bool = True) -> Frame:
         color, depth = (self.parts[part].require(name) for part in ("color", "depth"))
-        frame = read_frame(color, depth, self.camera_file, self.depth_scale, self.rectified)
+        frame = self._reader.read(name, color, depth)
         if not annotations:
             return frame
         regions, instances, classes = (self._labels(part, name, frame.depth.shape) for part in LABEL_PARTS)
         frame = Frame(name, frame.rgb, frame.depth, frame.camera, None, regions, instances, classes)
         path = self.parts["cuboids"].find(name)
-        return with_cuboids(frame, *read_cuboids(path)) if path else frame
+        if path is None:
+            return frame
+        cuboids, corrected_result = read_cuboids(path)
+        with blaming(path):
+            check_lengths(cuboids, frame)
+        return with_cuboids(frame, cuboids, corrected_result)
 
     def _labels(self, part: str, name: str, shape: tuple[int, ...]) -> np.ndarray | None:
         path = self.parts[part].find(name)

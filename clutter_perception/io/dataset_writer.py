@@ -7,16 +7,16 @@ import numpy as np
 from ..errors import ClutterError
 from ..frame import Frame, to_metres
 from ..geometry.camera import Camera
+from ..messages.units import MM_PER_METRE
 from .camera_files import write_camera
 from .cuboid_files import write_cuboids
 from .dataset import CAMERA_FILE, LABEL_PARTS
 from .files import blaming, check_writable, write_png
-from .image_files import MM_PER_METRE
 
 
 def _millimetres(depth: np.ndarray) -> np.ndarray:
     whole = np.rint(to_metres(depth) * np.float64(MM_PER_METRE))
-    return np.where(whole <= np.iinfo(np.uint16).max, whole, 0).astype(np.uint16)
+    return np.where(whole < np.iinfo(np.uint16).max, whole, 0).astype(np.uint16)
 
 
 class DatasetWriter:

@@ -10,16 +10,13 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from ..errors import ClutterError
-from ..frame import MAX_PIXELS, METRES_PER_MM, to_metres
+from ..frame import MAX_PIXELS
+from ..messages.units import checked_depth
 from .files import MAX_IMAGE_BYTES, blaming, read_bytes
 
 COLOR_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".ppm", ".tif", ".tiff", ".webp")
 DEPTH_SUFFIXES = (".png", ".pgm", ".tif", ".tiff", ".npy")
-MM_PER_METRE = 1 / METRES_PER_MM
-MAX_MEDIAN_DEPTH_M = 100.0
 _JPEG_MARK, _TIFF_MARKS = b"\xff\xd8", (b"II", b"MM")
-_MAX_UINT16 = np.iinfo(np.uint16).max
-_ROUNDING_MM = 0.01  # above float32's error at 65 m
 
 
 def _check_size(width: int, height: int) -> None:
@@ -88,7 +85,7 @@ def _read_array(path: Path) -> np.ndarray:
     return np.array(array, array.dtype.newbyteorder("="), order="C")
 
 
-def read_depth(path: Path, depth_scale: float = MM_PER_METRE) -> np.ndarray:
+def read_depth(path: Path, depth_scale: float | None = None) -> np.ndarray:
     """uint16 millimetres or float32 metres. Floats are metres; integers have `depth_scale` units a metre."""
     with blaming(path):
         is_array = path.suffix.lower() == ".npy"
@@ -97,20 +94,4 @@ def read_depth(path: Path, depth_scale: float = MM_PER_METRE) -> np.ndarray:
             raise ClutterError("8-bit depth is a picture, not a measurement; save uint16 millimetres or float metres")
         if depth.ndim != 2 or depth.dtype.kind not in "uif":
             raise ClutterError(f"depth must be one channel of numbers, not {depth.dtype} of shape {depth.shape}")
-        if depth.dtype == np.uint16 and depth_scale == MM_PER_METRE:
-            return depth
-        metres = to_metres(depth if depth.dtype.kind == "f" else depth / depth_scale)
-        if np.count_nonzero(metres > MAX_MEDIAN_DEPTH_M) > np.count_nonzero(metres) / 2:
-            raise ClutterError(
-                f"the median depth is {np.median(metres[metres > 0]):.0f} m; floats must be metres, "
-                f"and integers have --depth-scale ({depth_scale:g}) units a metre"
-            )
-        return compact_depth(metres)
-
-
-def compact_depth(metres: np.ndarray) -> np.ndarray:
-    """uint16 millimetres where that loses nothing, so that the result does not depend on the file's format."""
-    millimetres = np.minimum(metres, _MAX_UINT16) * np.float32(MM_PER_METRE)
-    whole = np.rint(millimetres)
-    exact = whole.max() <= _MAX_UINT16 and np.abs(millimetres - whole).max() <= _ROUNDING_MM
-    return whole.astype(np.uint16) if exact else metres
+        return checked_depth(depth, depth_scale, depth.dtype.name)

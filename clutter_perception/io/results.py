@@ -10,7 +10,7 @@ from ..errors import ClutterError
 from ..frame import Frame
 from ..scene import Scene
 from .cuboid_files import NO_ID, read_cuboids, write_cuboids
-from .dataset import Dataset, check_aligned
+from .dataset import Dataset, Part, check_aligned, parts_of
 from .files import blaming, check_writable, write_png
 from .image_files import read_labels
 from .overlay import draw_overlay
@@ -42,11 +42,12 @@ class Results:
     def path(self, part: str, name: str) -> Path:
         return self.folder / part / f"{name}.{'json' if part == 'cuboids' else 'png'}"
 
-    def prepare(self, datasets: Iterable[Dataset] = (), inputs: Iterable[Path] = ()) -> None:
+    def prepare(self, datasets: Iterable[Dataset | Path] = (), inputs: Iterable[Path] = ()) -> None:
         """Refuse a folder where results would replace a dataset's files or the inputs, also by way of links."""
         files = list(inputs)
         kept = set()
-        for part in (part for dataset in datasets for part in dataset.parts.values()):
+        folders = [each if isinstance(each, Path) else each.folder for each in datasets]
+        for part in (part for folder in folders for part in parts_of(folder).values()):
             kept.add(_real(part.folder))
             files += [path for paths in part.files.values() for path in paths if path.is_symlink()]
         kept |= {folder for path in files for folder in _link_chain(path)}
@@ -72,6 +73,10 @@ class Results:
         for path in (self.path(part, name) for part in RESULT_PARTS):
             with blaming(path):
                 path.unlink(missing_ok=True)
+
+    def names(self) -> list[str]:
+        """Of the frames that have a result."""
+        return list(Part(self.folder, "cuboids").files)
 
     def read(self, frame: Frame) -> Scene:
         cuboids, _ = read_cuboids(path := self.path("cuboids", frame.name))

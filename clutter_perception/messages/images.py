@@ -30,6 +30,7 @@ COLOR_ENCODINGS: dict[str, tuple[str, int, int | None]] = {
     "uyvy": ("u1", 2, cv2.COLOR_YUV2RGB_UYVY),
     "yuv422_yuy2": ("u1", 2, cv2.COLOR_YUV2RGB_YUY2),
     "yuyv": ("u1", 2, cv2.COLOR_YUV2RGB_YUY2),
+    "YUYV": ("u1", 2, cv2.COLOR_YUV2RGB_YUY2),  # RealSense Viewer
     "bayer_rggb8": ("u1", 1, cv2.COLOR_BayerBG2RGB),
     "bayer_bggr8": ("u1", 1, cv2.COLOR_BayerRG2RGB),
     "bayer_gbrg8": ("u1", 1, cv2.COLOR_BayerGR2RGB),
@@ -65,7 +66,9 @@ def decode_color(message: Any) -> np.ndarray:
     if encoding.startswith("bayer") and encoding in COLOR_ENCODINGS:  # the mosaic is stored as a grey image
         return _to_rgb(_file_pixels(message.data, cv2.IMREAD_GRAYSCALE, "colour"), COLOR_ENCODINGS[encoding][2])
     pixels = _file_pixels(message.data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION, "colour")
-    return _to_rgb(pixels, None if "compressed rgb" in message.format else cv2.COLOR_BGR2RGB)
+    # The transport names the order that it stored, except for TIFF, which it stores unconverted.
+    stored = message.format.partition("compressed")[2].strip() or (encoding if "tiff" in message.format else "bgr8")
+    return _to_rgb(pixels, None if stored.startswith("rgb") else cv2.COLOR_BGR2RGB)
 
 
 def decode_depth(message: Any) -> np.ndarray:
@@ -82,7 +85,7 @@ def decode_depth(message: Any) -> np.ndarray:
     return _raw_pixels(message, DEPTH_ENCODINGS[encoding], 1, "depth")[..., 0]
 
 
-def _check_size(width: int, height: int, stream: str) -> None:
+def check_size(width: int, height: int, stream: str) -> None:
     if width * height == 0:
         raise ClutterError(f"the {stream} image is empty: {width}x{height}")
     if width * height > MAX_PIXELS:
@@ -94,7 +97,7 @@ def _check_size(width: int, height: int, stream: str) -> None:
 def _raw_pixels(message: Any, sample: str, channels: int, stream: str) -> np.ndarray:
     """(H, W, channels), contiguous and in this machine's byte order."""
     width, height, step = int(message.width), int(message.height), int(message.step)
-    _check_size(width, height, stream)
+    check_size(width, height, stream)
     stored = np.dtype((">" if message.is_bigendian else "<") + sample)
     row_bytes = width * channels * stored.itemsize
     data = np.frombuffer(message.data, np.uint8)
@@ -125,7 +128,7 @@ def _file_pixels(data: Any, flags: int, stream: str) -> np.ndarray:
         raise ClutterError(f"the {stream} image is too large: it is past the limit of {MAX_PIXELS} pixels") from error
     except (OSError, ValueError) as error:
         raise damaged from error
-    _check_size(*header.size, stream)
+    check_size(*header.size, stream)
     if header.format == "JPEG":
         if stream == "depth":
             raise ClutterError(f"depth is compressed as JPEG, {_LOSSY_DEPTH}")
@@ -157,7 +160,7 @@ def _compressed_depth_pixels(message: Any) -> np.ndarray:
         values = _depth_file_pixels(payload)
     elif codec == "rvl":
         width, height = _RVL_HEADER.unpack_from(payload.data)
-        _check_size(width, height, "depth")
+        check_size(width, height, "depth")
         values = decode_rvl(payload[_RVL_HEADER.size :], height, width)
     else:
         raise ClutterError(f"unknown compressedDepth codec {codec!r}; known are png, rvl")

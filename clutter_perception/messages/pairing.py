@@ -70,6 +70,12 @@ class Pairer:
         color = self._take_partner(message, self.depth, self.color)
         return None if color is None else Pair(color, message)
 
+    def add_whole(self, message: Any) -> None:
+        """Count a message that holds both colour and depth."""
+        self.depth.add(message)
+        self.clear()
+        self.paired, self.gap, self.by_arrival = self.paired + 1, None, False
+
     def clear(self) -> None:
         """Forget the waiting messages, so that the next pair is made of later ones."""
         self.color.waiting.clear()

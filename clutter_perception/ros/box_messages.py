@@ -1,4 +1,4 @@
-"""Poses and boxes out of ROS messages. No ROS imports."""
+"""Boxes out of ROS messages. No ROS imports."""
 
 from typing import Any
 
@@ -7,15 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import ClutterError
 from ..geometry.boxes import Boxes
-from ..geometry.pose import Pose
-
-
-def pose_from(position: Any, orientation: Any) -> Pose:
-    """MoveIt takes a zero quaternion for no rotation."""
-    values = np.array([position.x, position.y, position.z, orientation.x, orientation.y, orientation.z, orientation.w])
-    if not np.isfinite(values).all():
-        raise ClutterError(f"a pose is not finite: {values.tolist()}")
-    return Pose.from_quaternion(values[3:], values[:3]) if values[3:].any() else Pose(translation=values[:3])
+from ..messages.poses import pose_from
 
 
 def box_at(pose: Any, size: ArrayLike, center: ArrayLike = (0.0, 0.0, 0.0)) -> Boxes:

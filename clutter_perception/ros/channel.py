@@ -20,11 +20,11 @@ def type_name(message_type: type) -> str:
     return f"sensor_msgs/msg/{message_type.__name__}"
 
 
-def check_topic(topic: str) -> None:
+def check_topic(topic: str, origin: str) -> None:
     try:
         validate_full_topic_name(topic)
     except InvalidTopicNameException as error:
-        raise ClutterError(f"{topic!r} is not a valid topic name; check camera.namespace and the preset") from error
+        raise ClutterError(f"{topic!r} is not a valid topic name; check {origin}") from error
 
 
 class Channel:
@@ -52,7 +52,7 @@ class Channel:
             latched = kept and message_type is CameraInfo
         if reliability != AUTO:
             reliable = reliability == "reliable"
-        if (topic, reliable, latched) == (self.topic, self._reliable, self._latched):
+        if (topic, message_type, reliable, latched) == (self.topic, self._type, self._reliable, self._latched):
             return
         if topic != self.topic:
             self._heard_at = time.monotonic()

@@ -8,9 +8,8 @@ from std_msgs.msg import Header
 
 from ..geometry.camera import Camera
 from ..geometry.cuboid import Cuboid
+from ..messages.calibration import info_fields
 from ..messages.pairing import NANOSECONDS
-
-_PLUMB_BOB_COEFFICIENTS = 5
 
 
 def header_at(stamp_ns: int, frame_id: str) -> Header:
@@ -36,17 +35,7 @@ def depth_message(depth: np.ndarray, header: Header) -> Image:
 
 
 def info_message(camera: Camera, shape: tuple[int, ...], header: Header) -> CameraInfo:
-    pinhole_model = "plumb_bob" if len(camera.distortion) <= _PLUMB_BOB_COEFFICIENTS else "rational_polynomial"
-    return CameraInfo(
-        header=header,
-        height=shape[0],
-        width=shape[1],
-        distortion_model="equidistant" if camera.fisheye else pinhole_model,
-        d=camera.distortion or (0.0,) * _PLUMB_BOB_COEFFICIENTS,
-        k=camera.matrix.ravel(),
-        r=np.eye(3).ravel(),
-        p=(camera.matrix @ np.eye(3, 4)).ravel(),
-    )
+    return CameraInfo(header=header, height=shape[0], width=shape[1], **info_fields(camera))
 
 
 def pose_message(cuboid: Cuboid) -> Pose:

@@ -1,11 +1,11 @@
 """The `detector_node` command."""
 
-from rclpy.node import Node
+from typing import Any
 
 from .running import run_node
 
 
-def _create() -> Node:
+def _create() -> Any:
     from .node import DetectorNode  # slow, so it waits until Ctrl-C is handled
 
     return DetectorNode()

@@ -50,7 +50,7 @@ class Diagnostics:
             level=_LEVELS[problems[0].level if problems else OK],
             name=f"{self._node.get_fully_qualified_name().lstrip('/')}: detector",
             message=summary(problems) or state,
-            hardware_id=self._inputs.depth.topic,
+            hardware_id=self._inputs.depth.topic or self._inputs.cloud.topic,
             values=[KeyValue(key=key, value=value) for key, value in self._values().items()],
         )
         array = DiagnosticArray(status=[status])
@@ -77,7 +77,7 @@ class Diagnostics:
             values["time in node (s)"] = f"{statistics.median(inside for _, inside in ages):.3f}"
         if self._pairer.gap is not None:
             values["stamp gap (s)"] = f"{self._pairer.gap:.3f}"
-        for channel in self._inputs.channels:
+        for channel in self._inputs.in_use:
             values[f"{channel.label} topic"] = str(channel)
             values[f"{channel.label} rate (Hz)"] = f"{self._arrived(channel) / seconds:.1f}"
         return values
@@ -88,12 +88,11 @@ class Diagnostics:
             self._window = deque([self._window[-1]], self._window.maxlen)
         self._window.append(self._counts())
         inputs, pairer = self._inputs, self._pairer
-        if inputs.choice.waiting:
+        if inputs.choice.waiting and not inputs.settings.cloud_topic:
             self._health.report(WARN, inputs.choice.waiting)
             return
-        needed = inputs.channels[:2] if inputs.assembler.infos else inputs.channels  # one CameraInfo is enough
         hint = inputs.choice.driver.preset.hint if inputs.choice.driver else ""
-        for channel in needed:
+        for channel in inputs.needed:
             if silence := channel.silence(inputs.settings):
                 self._health.report(ERROR, f"{silence}. {hint}" if hint and channel is inputs.depth else silence)
         before, last = self._window[-2], self._window[-1]

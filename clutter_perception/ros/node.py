@@ -98,6 +98,7 @@ class DetectorNode(Node):
             detector = Detector(settings.model or None, settings.config)
         if settings.camera != choice.settings:
             choice = choose_camera(settings.camera)
+        self._inputs.check(settings.input)
         if settings.target_frame or settings.tf.robot_root:
             self._need_tf()
         if detector is not None:
@@ -125,6 +126,8 @@ class DetectorNode(Node):
         self._service.expire(self._settings.detect_timeout, self._why_no_result)
 
     def _on_capture(self, capture: Capture) -> None:
+        if capture.spans_two_frames:
+            self._try_tf()
         if self._settings.continuous or self._service.wants(capture):
             self._worker.offer(partial(self._process, capture))
 

@@ -1,5 +1,6 @@
 """From one capture to one result. It imports no ROS: poses come from a look-up function."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,7 +14,7 @@ from ..errors import ClutterError
 from ..frame import Frame, metres_per_unit
 from ..geometry.cuboid import Cuboid, to_boxes, to_cuboids
 from ..geometry.pose import Pose
-from ..messages.frames import frame_from_messages
+from ..messages.frames import FrameDecoder
 from ..messages.pairing import NANOSECONDS
 from ..scene import Scene
 from ..tracking import Tracker
@@ -22,6 +23,7 @@ from .self_filter import LookUp, SelfFilter
 from .settings import NodeSettings
 
 _AT_THE_LENS_M = 0.001
+_FIRST_TF_PATIENCE_S = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,8 @@ class Result:
 class Pipeline:
     def __init__(self, look_up: LookUp, robot: SelfFilter | None = None) -> None:
         self._look_up, self._robot = look_up, robot or SelfFilter(look_up)
-        self._tracker = Tracker()
+        self._decoder, self._tracker = FrameDecoder(self._between_cameras), Tracker()
+        self._camera_frames = ("", "")  # the last two between which TF was asked
         self._tracked_in: object = None
         self.fixed_frame = ""  # that of the last frame
 
@@ -68,9 +71,7 @@ class Pipeline:
 
     def process(self, capture: Capture, detector: Detector, settings: NodeSettings) -> Result:
         """Raises ClutterError for a frame that cannot be used."""
-        frame = frame_from_messages(
-            capture.color, capture.depth, capture.info, capture.rectified, "", settings.input.check_frame_ids
-        )
+        frame = self._decoder.decode(capture, settings.input.depth_options)
         self.fixed_frame = target = self._choose_fixed_frame(settings)
         camera, pose, workspace = frame.camera, Pose(), Workspace(settings.workspace, settings.exclusions)
         if target:
@@ -94,6 +95,14 @@ class Pipeline:
             scene = scene.without([cuboid.id for cuboid in scene.cuboids if not _has_allowed_size(cuboid, settings)])
         frame = replace(frame, depth=without_readings(frame.depth, ignored))
         return Result(capture, frame, workspace.crop(scene, frame.depth, camera, pose), target, pose, settings)
+
+    def _between_cameras(self, color_frame: str, depth_frame: str) -> Pose | None:
+        """Only the first look-up waits, since a Kinect v1's transform never comes."""
+        first, self._camera_frames = self._camera_frames != (color_frame, depth_frame), (color_frame, depth_frame)
+        if color_frame and depth_frame and color_frame != depth_frame:
+            with suppress(ClutterError):
+                return self._look_up(color_frame, depth_frame, 0, _FIRST_TF_PATIENCE_S if first else 0.0)
+        return None
 
     def _choose_fixed_frame(self, settings: NodeSettings) -> str:
         if settings.target_frame or not settings.tf.robot_root:

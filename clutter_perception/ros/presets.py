@@ -2,12 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 
 from ..errors import ClutterError
+from ..messages.calibration import info_beside
 from .settings import AUTO, CameraSettings
 
 COLOR_SUFFIXES = ("", "/compressed")
@@ -22,18 +24,25 @@ class Topics(NamedTuple):
 
 @dataclass(frozen=True)
 class Preset:
-    """Topics relative to a driver's namespace."""
+    """Topics relative to a driver's namespace. Of several names, the first that is published counts."""
 
     name: str
     namespace: str
-    color: str
-    depth: str
-    info: str
+    color: tuple[str, ...]
+    depth: tuple[str, ...]
+    info: str = ""  # empty for the one beside the colour topic
     hint: str = ""
 
-    def under(self, namespace: str) -> "Driver":
+    def under(self, namespace: str, published: Collection[str] = ()) -> "Driver":
         prefix = f"/{namespace.strip('/')}".rstrip("/")
-        return Driver(self, Topics(*(f"{prefix}/{topic}" for topic in (self.color, self.depth, self.info))))
+
+        def first(names: tuple[str, ...], suffixes: tuple[str, ...]) -> str:
+            topics = [f"{prefix}/{name}" for name in names]
+            return next((topic for topic in topics if published_form(topic, suffixes, published)), topics[0])
+
+        color = first(self.color, COLOR_SUFFIXES)
+        info = f"{prefix}/{self.info}" if self.info else info_beside(color)
+        return Driver(self, Topics(color, first(self.depth, DEPTH_SUFFIXES), info))
 
 
 class Driver(NamedTuple):
@@ -45,10 +54,15 @@ class Driver(NamedTuple):
 
 
 def load_presets(path: Path | str) -> dict[str, Preset]:
+    def value(key: str, given: Any) -> Any:
+        if key not in ("color", "depth"):
+            return str(given)
+        return tuple(map(str, given)) if given and isinstance(given, list) else (str(given),)
+
     try:
         entries = yaml.safe_load(Path(path).read_bytes())
         return {
-            str(name): Preset(str(name), **{key: str(text) for key, text in entry.items()})
+            str(name): Preset(str(name), **{key: value(key, given) for key, given in entry.items()})
             for name, entry in entries.items()
         }
     except (OSError, yaml.YAMLError, TypeError, AttributeError) as error:
@@ -83,6 +97,10 @@ class CameraChoice:
     def update(self, published: Collection[str]) -> None:
         """Look at the image topics that have a publisher."""
         if self.settings.preset != AUTO:
+            if self.driver:  # a driver that has stopped keeps its topics
+                preset = self.driver.preset
+                driver = preset.under(self.settings.namespace or preset.namespace, published)
+                self.driver = driver if published_form(driver.topics.depth, DEPTH_SUFFIXES, published) else self.driver
             return
         candidates = self._candidates(published)
         running: dict[str, Driver] = {}
@@ -103,13 +121,18 @@ class CameraChoice:
     def _candidates(self, published: Collection[str]) -> list[Driver]:
         """Presets whose colour topic is published, in the file's order."""
         colors = sorted({topic.removesuffix(suffix) for topic in published for suffix in COLOR_SUFFIXES})
-        return [
-            preset.under(namespace)
+        found = [
+            (namespace.strip("/"), preset.under(namespace, published))
             for preset in self._presets.values()
-            for color in colors
-            if (namespace := color.removesuffix(f"/{preset.color}")) != color
-            and (not self.settings.namespace or namespace.strip("/") == self.settings.namespace.strip("/"))
+            for color, name in product(colors, preset.color)
+            if (namespace := color.removesuffix(f"/{name}")) != color
         ]
+        if not self.settings.namespace:
+            return [driver for _, driver in found]
+        # A RealSense's topics are one level below what its own launch file calls camera_namespace.
+        wanted = self.settings.namespace.strip("/")
+        exact = [driver for namespace, driver in found if namespace == wanted]
+        return exact or [driver for namespace, driver in found if namespace.startswith(f"{wanted}/")]
 
     def _describe(self, candidates: list[Driver], published: Collection[str]) -> str:
         if len(self._seen) > 1:
@@ -118,7 +141,7 @@ class CameraChoice:
         lacking = [
             f"; {preset.name} would need {topics.depth}. {preset.hint}".rstrip(". ")
             for preset, topics in candidates
-            if topics == preset.under(self.settings.namespace or preset.namespace).topics
+            if topics == preset.under(self.settings.namespace or preset.namespace, published).topics
         ]
         topics = ", ".join(sorted(published)) or "none"
         return f"no known camera driver is running; image topics: {topics}{''.join(lacking)}"

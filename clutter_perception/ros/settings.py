@@ -1,15 +1,19 @@
 """The node's settings: the detector's, and those that only a node needs. Each is a ROS parameter."""
 
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 
 from ..cell.obstacles import UNKNOWN_HEIGHT_M
 from ..cell.robot import PADDING_M
 from ..cell.workspace import BOX_FORMAT, EVERYWHERE, Workspace
 from ..config import Config, Settings, setting
 from ..errors import ClutterError
+from ..messages.alignment import TRANSFORM_FORMAT, transform_from
+from ..messages.frames import DepthOptions
 from ..messages.pairing import DEFAULT_TOLERANCE_S
 
 AUTO = "auto"
+_NO_TRANSFORM = (0.0,) * 7
 _BOX_FORMAT = f"{BOX_FORMAT}, in target_frame or else the optical frame"
 
 
@@ -22,15 +26,43 @@ class CameraSettings(Settings):
 
 @dataclass(frozen=True)
 class InputSettings(Settings):
-    reliability: str = setting(AUTO, "How to subscribe; auto is reliable where the camera offers that",
-                               choices=(AUTO, "reliable", "best_effort"))  # fmt: skip
-    transport: str = setting(AUTO, "A preset's raw or compressed topics; auto is raw where that is published",
-                             choices=(AUTO, "raw", "compressed"))  # fmt: skip
-    lens: str = setting(AUTO, "Whether the images are rectified; auto goes by the colour topic's name",
-                        choices=(AUTO, "rectified", "distorted"))  # fmt: skip
+    reliability: str = setting(
+        AUTO,
+        "How to subscribe; auto is reliable where the camera offers that",
+        choices=(AUTO, "reliable", "best_effort"),
+    )
+    transport: str = setting(
+        AUTO,
+        "A preset's raw or compressed topics; auto is raw where that is published",
+        choices=(AUTO, "raw", "compressed"),
+    )
+    lens: str = setting(
+        AUTO,
+        "Whether the images are rectified; auto goes by the topic's name",
+        choices=(AUTO, "rectified", "distorted"),
+    )
     sync_tolerance: float = setting(DEFAULT_TOLERANCE_S, "Largest gap between paired stamps, in seconds", 0.0, 10.0)
-    check_frame_ids: bool = setting(True, "Refuse depth whose frame_id is not the colour image's, as unaligned")
+    check_frame_ids: bool = setting(
+        True, "If false, depth is taken as aligned, whatever its frame_id and CameraInfo say"
+    )
+    depth_info_topic: str = setting("", "The depth camera's CameraInfo; empty for the one beside the depth topic")
+    depth_to_color: tuple[float, ...] = setting(
+        _NO_TRANSFORM, f"The depth camera's pose in the colour camera's frame: {TRANSFORM_FORMAT}; seven zeros for TF"
+    )
+    depth_scale: float = setting(0.0, "Units a metre in integer depth or in a cloud; 0 for ROS's usual ones", 0.0, 1e6)
+    cloud_topic: str = setting("", "An organised PointCloud2 with colour, in place of the images")
     timeout: float = setting(2.0, "A topic with no message for this long is reported silent, in seconds", 0.1, 3600.0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.depth_options.to_color and not self.check_frame_ids:
+            raise ClutterError("depth_to_color would be ignored, since input.check_frame_ids is false")
+
+    @cached_property
+    def depth_options(self) -> DepthOptions:
+        given = self.depth_to_color not in ((), _NO_TRANSFORM)
+        pose = transform_from(self.depth_to_color, "depth_to_color") if given else None
+        return DepthOptions(self.depth_scale or None, pose, aligned=not self.check_frame_ids)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from rclpy.time import Time
 from ..errors import ClutterError
 from ..geometry.pose import Pose
 from ..messages.pairing import NANOSECONDS
-from .box_messages import pose_from
+from ..messages.poses import pose_from_transform
 
 _JUMP_BACK_NS = NANOSECONDS
 
@@ -40,4 +40,4 @@ class Transforms:
                 f"no transform from {source!r} to {target!r} at {stamp_ns / NANOSECONDS:.3f} s, "
                 f"so the frame is dropped: {' '.join(str(error).split())}"
             ) from error
-        return pose_from(found.translation, found.rotation)
+        return pose_from_transform(found)

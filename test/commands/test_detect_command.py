@@ -51,7 +51,7 @@ def test_a_folder_gives_what_the_api_gives(run, rendered, tmp_path):
         assert written.cuboids == scene.cuboids
         assert np.array_equal(written.instances, scene.instances)
         assert np.array_equal(cv2.imread(str(tmp_path / "clutter" / f"{frame.name}.png"), -1), 255 * scene.clutter)
-    assert len(contents(tmp_path)) == 4 * len(dataset.names)
+    assert len(contents(tmp_path)) == 5 * len(dataset.names)
 
 
 def test_single_files_and_another_depth_scale_give_the_same(run, dataset, tmp_path):
@@ -59,7 +59,7 @@ def test_single_files_and_another_depth_scale_give_the_same(run, dataset, tmp_pa
     depth = dataset / "depth" / "000000.png"
     depth.write_bytes(cv2.imencode(".png", cv2.imdecode(np.fromfile(depth, np.uint8), -1) * 5)[1])
     run("detect", *one_frame(dataset), "--depth-scale", 5000, "--out", tmp_path / "single")
-    assert len(contents(tmp_path / "single")) == 3
+    assert len(contents(tmp_path / "single")) == 4
     assert contents(tmp_path / "single").items() <= contents(tmp_path / "folder").items()
 
 
@@ -67,7 +67,7 @@ def test_a_bag_and_the_dataset_extracted_from_it_give_the_same(run, bag, tmp_pat
     run("detect", bag, "--out", tmp_path / "direct")
     run("extract", bag, "--out", tmp_path / "frames", "--every", 2)
     run("detect", tmp_path / "frames", "--out", tmp_path / "extracted")
-    assert (len(contents(tmp_path / "direct")), len(contents(tmp_path / "extracted"))) == (12, 6)
+    assert (len(contents(tmp_path / "direct")), len(contents(tmp_path / "extracted"))) == (16, 8)
     assert contents(tmp_path / "extracted").items() <= contents(tmp_path / "direct").items()
     assert "not empty" in run("extract", bag, "--out", tmp_path / "frames", status=1)
 
@@ -81,10 +81,31 @@ def test_bad_frames_do_not_end_the_batch_and_show_in_the_status(run, dataset, tm
     assert sorted(path.stem for path in (tmp_path / "out" / "cuboids").iterdir()) == ["000001", "000003"]
 
 
+def test_four_numbers_serve_as_the_calibration(run, rendered, tmp_path):
+    run("detect", *one_frame(rendered), "--out", tmp_path / "file")
+    for numbers in (["300,300,159.5,119.5"], [300, 300, 159.5, 119.5]):
+        run("detect", *one_frame(rendered)[:-1], *numbers, "--out", tmp_path / str(len(numbers)))
+        assert contents(tmp_path / str(len(numbers))) == contents(tmp_path / "file")
+
+
+def test_a_frame_that_fails_keeps_no_result_of_an_earlier_run(run, dataset, bag, tmp_path):
+    out = tmp_path / "out"
+    run("detect", dataset, "--out", out)
+    run("detect", bag, "--out", out)
+    for name in ("000000", "000001"):
+        (dataset / "depth" / f"{name}.png").write_text("damaged")
+    run("detect", *one_frame(dataset), "--out", out, status=1)
+    assert not list(out.glob("*/000000.*")) and list(out.glob("*/000001.*"))
+    run("detect", dataset, "--out", out, status=1)
+    bag.write_bytes(bag.read_bytes().replace(b"rgb8", b"junk", 1))
+    run("detect", bag, "--out", out, status=1)
+    assert {path.stem for path in contents(out)} == {"000002", "000003", "00000001", "00000002", "00000003"}
+
+
 def test_no_command_writes_results_over_annotations(run, dataset, bag):
     before = contents(dataset)
-    for command in (["detect", dataset], ["detect", bag], ["detect", *one_frame(dataset)], ["demo"],
-                    ["evaluate", dataset, "--folds"], ["evaluate", dataset, "--keep-results"]):  # fmt: skip
+    detections = [["detect", dataset], ["detect", bag], ["detect", *one_frame(dataset)], ["demo"]]
+    for command in (*detections, ["evaluate", dataset, "--folds"], ["evaluate", dataset, "--keep-results"]):
         assert "would replace a dataset's files" in run(*command, "--out", dataset / "color" / "..", status=1)
     assert contents(dataset) == before
 
@@ -93,14 +114,16 @@ def test_no_command_writes_results_over_annotations(run, dataset, bag):
     ("arguments", "cause"),
     [
         ([], "give a dataset folder"),
-        (["nowhere"], "no such folder or bag"),
-        (["color"], "a dataset needs them"),
-        (["folds.json"], "cannot be read as a bag"),
+        (["nowhere"], "no such folder or file"),
+        (["color"], "no known kind"),
+        (["folds.json"], "no known kind of input. Give a dataset folder"),
         ([".", "--color", "a.png"], "--color cannot be used"),
         ([".", "--color-topic", "/rgb"], "without a bag"),
         ([".", "--model", "folds.json"], "folds.json"),
         ([".", "--up", 0, 0, 0], "--up"),
         ([".", "--depth-scale", 0], "--depth-scale"),
+        ([".", "--camera", "525,525"], "smallest file"),
+        ([".", "--depth-to-color", "-25", "0", "0"], "give it in metres"),
     ],
 )
 def test_a_known_error_is_one_line(run, rendered, tmp_path, monkeypatch, arguments, cause):

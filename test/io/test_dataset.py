@@ -75,7 +75,7 @@ def test_upper_case_stray_files_and_decomposed_accents_change_nothing(folder):
         (lambda folder: (folder / "color/other.png").unlink(), "color: has no file for the frame other"),
         (lambda folder: (folder / "depth/other.png").unlink(), "depth: has no file for the frame other"),
         (lambda folder: (folder / "color/other.jpg").touch(), "other.png has the same frame name"),
-        (lambda folder: write_png(folder / "depth/other.png", FRAME.depth[:30]), "is 80x30, but colour is 80x60"),
+        (lambda folder: write_png(folder / "depth/other.png", FRAME.depth[:30]), "is 80x30 and colour is 80x60"),
         (lambda folder: write_png(folder / "regions/other.png", FRAME.regions * 100), "region codes are 0 to 3"),
     ],
 )
@@ -101,6 +101,22 @@ def test_bad_folds_are_refused(folder, folds, cause):
     (folder / "folds.json").write_text(json.dumps(folds))
     with pytest.raises(ClutterError, match=f"folds.json: .*{cause}"):
         Dataset(folder).fold(1)
+
+
+@pytest.mark.parametrize(("center", "size"), [(100, 100), (39.37, 39.37), (3.28, 3.28), (1, 100), (0.1, 0.1), (-1, 1)])
+def test_annotations_in_another_unit_or_frame_are_refused(folder, center, size):
+    def convert(entry):
+        return entry | {"center": [x * center for x in entry["center"]], "size": [x * size for x in entry["size"]]}
+
+    edit(folder / "cuboids/other.json", lambda entries: list(map(convert, entries)))
+    with pytest.raises(ClutterError, match=r"other\.json: .*must be in metres"):
+        Dataset(folder).load("other")
+
+
+def test_a_hidden_cuboid_is_no_fault(folder):
+    hidden = {"center": [0.75, 0, 3.3], "size": LEFT.size, "orientation": UPRIGHT}
+    edit(folder / "cuboids/other.json", lambda entries: [*entries, hidden])
+    assert len(Dataset(folder).load("other").cuboids) == 3
 
 
 def test_cuboids_without_ids_take_the_numbers_of_their_instances(folder):

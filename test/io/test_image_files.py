@@ -47,7 +47,7 @@ def test_depth_finer_than_a_millimetre_is_kept(tmp_path):
         ("a.png", (DEPTH // 50).astype(np.uint8), "8-bit"),
         ("a.png", RGB, "8-bit"),
         ("a.png", np.dstack([DEPTH] * 3), "one channel"),
-        ("a.npy", DEPTH.astype("f4"), "floats must be metres"),
+        ("a.npy", DEPTH.astype("f4"), "wrong unit"),
         ("a.npy", np.zeros(5), "shape"),
         ("a.npy", np.array([[{}]], object), "objects"),
     ],

@@ -13,10 +13,16 @@ LENS = (0.1, -0.2, 0.001, 0.002, 0.05)
 
 def info(roi=(0, 0, 0, 0), **changes):
     fields = dict(
-        height=480, width=640, binning_x=0, binning_y=0, distortion_model="plumb_bob", d=LENS,
-        k=[500, 0, 320, 0, 510, 240, 0, 0, 1], p=[490, 0, 318, 0, 0, 495, 238, 0, 0, 0, 1, 0],
+        height=480,
+        width=640,
+        binning_x=0,
+        binning_y=0,
+        distortion_model="plumb_bob",
+        d=LENS,
+        k=[500, 0, 320, 0, 510, 240, 0, 0, 1],
+        p=[490, 0, 318, 0, 0, 495, 238, 0, 0, 0, 1, 0],
         roi=SimpleNamespace(**dict(zip(("x_offset", "y_offset", "width", "height"), roi, strict=True))),
-    )  # fmt: skip
+    )
     return SimpleNamespace(**{**fields, **changes})
 
 
@@ -46,6 +52,10 @@ def test_binning_and_roi_keep_each_pixels_ray():
         ("plumb_bob", (*LENS, 0.3, 0.2, 0.1), ((*LENS, 0.3, 0.2, 0.1), False)),
         ("rational_polynomial", (*LENS, 0.3, 0.2, 0.1), ((*LENS, 0.3, 0.2, 0.1), False)),
         ("equidistant", (*LENS[:4], 0), (LENS[:4], True)),
+        ("Inverse Brown Conrady", LENS, (LENS, False)),
+        ("Kannala Brandt4", (*LENS[:4], 0), (LENS[:4], True)),
+        ("radial-tangential", LENS[:4], (LENS[:4], False)),
+        ("None", LENS, ((), False)),
         ("", (), ((), False)),
         ("unheard_of", (0, 0), ((), False)),
     ],
@@ -71,7 +81,7 @@ def test_refusals(message, cause):
 
 
 def test_the_topic_name_says_what_is_rectified():
-    for topic in "/kinect2/qhd/image_color_rect/compressed", "rgb/image_rect_color", "/color/image_undistorted":
+    for topic in "/kinect2/qhd/image_color_rect/compressed", "rgb/color/rect/image", "/color/image_undistorted":
         assert is_rectified(topic)
     for topic in "/rgb/image_raw", "/rect/image_raw", "/camera/direct_image", "":
         assert not is_rectified(topic)

@@ -24,9 +24,13 @@ def raw(pixels, encoding, padding=0, big_endian=False):
     data = b"".join(row.tobytes() + b"\xab" * padding for row in rows)
     height, width = pixels.shape[:2]
     return SimpleNamespace(
-        height=height, width=width, encoding=encoding, is_bigendian=int(big_endian), step=len(data) // height,
+        height=height,
+        width=width,
+        encoding=encoding,
+        is_bigendian=int(big_endian),
+        step=len(data) // height,
         data=array.array("B", data),
-    )  # fmt: skip
+    )
 
 
 def compressed(format, data):
@@ -120,6 +124,12 @@ def test_float_compressed_depth_is_inverse_depth(codec):
 def test_compressed_colour_is_stored_as_bgr(format):
     data = file_of(".jpg", np.full((16, 16, 3), (30, 100, 200), np.uint8))
     assert np.allclose(decode_color(compressed(format, data)), (200, 100, 30), atol=3)
+
+
+@pytest.mark.parametrize(("encoding", "step"), [("rgb8", 1), ("bgr8", -1)])
+def test_tiff_colour_keeps_the_order_of_its_encoding(encoding, step):
+    message = compressed(f"{encoding}; tiff compressed ", file_of(".tiff", RGB[..., ::step]))
+    assert np.array_equal(decode_color(message), RGB)
 
 
 @pytest.mark.parametrize("kind", ["tiff", "png"])

@@ -49,11 +49,16 @@ BAD_FRAMES = [
     (edited("depth", width=50_000, height=50_000), ("too large", str(MAX_PIXELS))),
     (edited("info", k=[0.0] * 9), ("not calibrated",)),
     (edited("info", width=1920, height=1080), ("1920x1080", "320x240")),
-    (depth_as(lambda depth: depth[::2, ::2], "16UC1"), ("not aligned", "160x120", "320x240")),
+    (depth_as(lambda depth: depth[:, ::2], "16UC1"), ("not aligned", "160x240", "320x240")),
     (depth_as(lambda depth: depth.astype(np.float32), "32FC1"), ("wrong unit", "32FC1")),
     (depth_as(lambda depth: depth // 1000 + 1, "16UC1"), ("wrong unit", "16UC1")),
     (in_frame("depth", "ir_frame"), ("not aligned", "ir_frame", "test_optical_frame")),
-    (stock_kinect_v1, ("Kinect v1", "FREENECT_DEPTH_REGISTERED")),
+    (stock_kinect_v1, ("Kinect v1", "own CameraInfo")),
+    (
+        edited("info", k=np.array([131, 0, 79.5, 0, 131, 59.5, 0, 0, 1]), p=[0.0] * 12),
+        ("another resolution", "160x120"),
+    ),
+    (depth_as(lambda depth: depth * 10, "16UC1"), ("wrong unit", "steps of 10")),
 ]
 
 
@@ -61,8 +66,10 @@ def test_bad_frames_are_named_and_give_no_result(node, camera):
     node.statuses.clear()
     bad = set()
     for change, words in BAD_FRAMES:
-        node.until(lambda words=words: any(all(word in line for word in words) for line in node.log.splitlines()),
-                   lambda change=change: bad.add(camera.send(change)))  # fmt: skip
+        node.until(
+            lambda words=words: any(all(word in line for word in words) for line in node.log.splitlines()),
+            lambda change=change: bad.add(camera.send(change)),
+        )
         assert not bad.intersection(map(stamp_of, node.received["detections"]))
     assert node.answer(camera)["detections"].detections
 

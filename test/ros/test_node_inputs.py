@@ -4,6 +4,7 @@ import itertools
 import struct
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -11,13 +12,16 @@ import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
+from geometry_msgs.msg import TransformStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
-from rig import PRESETS, centers, points, stamp_of
-from sensor_msgs.msg import CompressedImage
+from rig import OPTICAL, PRESETS, centers, pixels, points, stamp_of
+from sensor_msgs.msg import CameraInfo, CompressedImage, PointCloud2, PointField
 
 from clutter_perception.frame import to_metres
+from clutter_perception.geometry.pose import Pose
+from clutter_perception.geometry.registration import register_depth
 from clutter_perception.messages.pairing import NANOSECONDS, stamp_ns
-from clutter_perception.ros.conversions import header_at, image_message
+from clutter_perception.ros.conversions import depth_message, header_at, image_message, info_message
 from clutter_perception.ros.presets import load_presets
 
 
@@ -109,18 +113,101 @@ def test_a_calibration_that_was_sent_once_before_the_node_listened_is_enough(nod
 
 
 def test_a_changed_calibration_is_used_and_distortion_is_applied_only_to_raw_images(node, camera):
-    def seen(frame):
-        got = node.answer(camera, "octomap_points", "object_points", frame=frame)
-        return np.sort(np.concatenate([points(got[topic])[0][:, 0] for topic in ("octomap_points", "object_points")]))
-
-    def expected(lens):
-        return np.sort(lens.back_project(to_metres(camera.frame.depth))[camera.frame.depth > 0][:, 0])
+    def follows(sent, lens):
+        """Whether the objects' points lie where this lens puts their pixels."""
+        got = node.answer(camera, "instances", "object_points", frame=replace(camera.frame, camera=sent))
+        owned = np.isin(pixels(got["instances"]), [int(each.id) for each in got["detections"].detections])
+        expected = lens.back_project(to_metres(camera.frame.depth))[owned]
+        return owned.any() and np.allclose(points(got["object_points"])[0], expected, atol=1e-5)
 
     zoomed = replace(camera.frame.camera, fx=300, fy=300)
     distorted = replace(zoomed, distortion=(0.15, -0.05, 0, 0, 0))
-    assert np.allclose(seen(replace(camera.frame, camera=distorted)), expected(zoomed), atol=1e-5)
+    assert follows(distorted, zoomed)
     node.set(input__lens="distorted")
-    assert np.allclose(seen(replace(camera.frame, camera=distorted)), expected(distorted), atol=1e-5)
+    assert follows(distorted, distorted)
+
+
+@pytest.fixture
+def unaligned(ros, node, cameras):
+    """Makes a camera whose depth is measured 25 mm to the left, through another lens; and what sends that depth."""
+    publishers = []
+
+    def make(color_frame, depth_frame):
+        camera = cameras("/two/image_raw", "/two/depth/image_raw", "/two/camera_info")
+        publishers.append(ros.node.create_publisher(CameraInfo, "/two/depth/camera_info", 10))
+        node.set(camera__preset="kinect1", camera__namespace="/two", camera__presets_file=PRESETS)
+        frame, lens = camera.frame, replace(camera.frame.camera, fx=240, fy=240)
+        to_depth = Pose(translation=np.array([0.025, 0, 0]))
+        depth = register_depth(to_metres(frame.depth), frame.camera, to_depth, lens, frame.depth.shape)
+
+        def change(messages):
+            header = header_at(stamp_ns(messages["depth"]), depth_frame)
+            messages["color"].header.frame_id, messages["depth"] = color_frame, depth_message(depth, header)
+            publishers[-1].publish(info_message(lens, depth.shape, header))
+
+        return camera, change
+
+    yield make
+    for publisher in publishers:
+        ros.node.destroy_publisher(publisher)
+
+
+@pytest.fixture
+def aligned_centers(node, camera):
+    node.set(tracking=False)
+    return centers(node.answer(camera)["detections"])
+
+
+def assert_the_same_objects(detections, expected):
+    distances = np.linalg.norm(centers(detections)[:, None] - expected, axis=2).min(axis=0)
+    assert detections.header.frame_id == OPTICAL and np.median(distances) < 0.008
+
+
+def test_a_stock_kinect_v1_needs_no_patch(node, aligned_centers, unaligned):
+    camera, change = unaligned("", "kinect_depth")
+    assert_the_same_objects(node.answer(camera, change=change)["detections"], aligned_centers)
+    assert "nominal offset" in node.log
+
+
+def test_another_lens_in_the_same_frame_is_refused_until_the_transform_is_given(node, aligned_centers, unaligned):
+    camera, change = unaligned(OPTICAL, OPTICAL)
+    node.complaint("another lens", "input.depth_to_color", poke=lambda: camera.send(change))
+    assert "in metres" in node.try_set(input__depth_to_color=[-25.0, 0.0, 0.0]).reason
+    node.set(input__depth_to_color=[-0.025, 0.0, 0.0])
+    assert_the_same_objects(node.answer(camera, change=change)["detections"], aligned_centers)
+
+
+def test_unaligned_depth_is_registered_by_tf(ros, node, aligned_centers, unaligned):
+    tf2_ros = pytest.importorskip("tf2_ros", reason="tf2_ros is not installed")
+    link = TransformStamped(header=header_at(1, OPTICAL), child_frame_id="infrared_optical_frame")
+    link.transform.translation.x, link.transform.rotation.w = -0.025, 1.0
+    tf2_ros.StaticTransformBroadcaster(ros.node).sendTransform(link)
+    camera, change = unaligned(OPTICAL, link.child_frame_id)
+    assert_the_same_objects(node.answer(camera, change=change)["detections"], aligned_centers)
+
+
+def test_depth_in_a_stated_unit_and_an_organised_cloud_give_the_same_boxes(ros, node, camera, aligned_centers):
+    frame = camera.frame
+    node.set(input__depth_scale=5000.0)
+    got = node.answer(camera, frame=replace(frame, depth=frame.depth * 5))
+    assert np.allclose(centers(got["detections"]), aligned_centers)
+
+    packed = (frame.rgb @ [65536, 256, 1]).astype("<u4").view("<f4")
+    data = np.dstack([frame.camera.back_project(to_metres(frame.depth)), packed])
+    fields = [PointField(name=name, offset=4 * i, datatype=7, count=1) for i, name in enumerate([*"xyz", "rgb"])]
+    cloud = PointCloud2(height=len(data), width=data.shape[1], fields=fields, point_step=16, row_step=data[0].nbytes)
+    cloud.data.frombytes(data.tobytes())
+    publisher = ros.node.create_publisher(PointCloud2, "/shared/points", 10)
+
+    def send():
+        cloud.header = header_at(time.time_ns(), OPTICAL)
+        publisher.publish(cloud)
+        return stamp_ns(cloud)
+
+    assert "not a valid topic" in node.try_set(input__cloud_topic="no topic").reason
+    node.set(input__depth_scale=0.0, input__cloud_topic="points")
+    assert_the_same_objects(node.answer(SimpleNamespace(send=send))["detections"], aligned_centers)
+    ros.node.destroy_publisher(publisher)
 
 
 def test_auto_takes_each_driver_in_turn(node, cameras):

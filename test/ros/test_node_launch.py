@@ -32,6 +32,26 @@ def test_arguments_win_over_the_parameter_file(ros, cameras, closing, tmp_path):
     assert node.get("depth.max").integer_value == 3
 
 
+DRIVER = """<launch>
+  <arg name="camera_namespace" default="elsewhere"/> <arg name="namespace" default="driver"/>
+  <arg name="model" default="d435"/> <arg name="params_file" default="missing.yaml"/>
+  <log message="the driver has $(var camera_namespace) $(var namespace) $(var model) $(var params_file)"/>
+</launch>"""
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["driver first", "driver last"])
+def test_included_beside_a_driver_each_file_keeps_its_own_arguments(ros, closing, tmp_path, order):
+    (tmp_path / "driver.launch.xml").write_text(DRIVER)
+    ours = f'<include file="{ROOT}/launch/kinect.launch.py"><arg name="camera" value="oak"/></include>'
+    includes = "".join([f'<include file="{tmp_path}/driver.launch.xml"/>', ours][::order])
+    (tmp_path / "cell.launch.xml").write_text(f'<launch><arg name="continuous" default="false"/>{includes}</launch>')
+    node = closing(launched(ros, tmp_path / "cell.launch.xml", ""))
+    node.wait_until_ready()
+    assert "the driver has elsewhere driver d435 missing.yaml" in node.log
+    assert [node.get(f"camera.{name}").string_value for name in ("preset", "namespace")] == ["oak", ""]
+    assert node.get("continuous").bool_value is False
+
+
 def test_the_demo_needs_no_camera(ros, closing):
     node = closing(launched(ros, "demo.launch.py", ""))
     node.wait_until_ready()

@@ -20,15 +20,25 @@ PRESETS = str(ROOT / "config" / "cameras.yaml")
 # Each driver's image topics: colour, aligned depth, then others.
 DRIVERS = {
     "kinect1": ["/kinect/image_raw", "/kinect/depth/image_raw"],
-    "kinect2": ["/kinect2/qhd/image_color_rect", "/kinect2/qhd/image_depth_rect", "/kinect2/sd/image_color_rect",
-                "/kinect2/sd/image_depth_rect"],
+    "kinect2": [
+        "/kinect2/qhd/image_color_rect",
+        "/kinect2/qhd/image_depth_rect",
+        "/kinect2/sd/image_color_rect",
+        "/kinect2/sd/image_depth_rect",
+    ],
     "azure_kinect": ["/rgb/image_raw", "/depth_to_rgb/image_raw", "/depth/image_raw", "/rgb_to_depth/image_raw"],
     "openni2": ["/camera/rgb/image_raw", "/camera/depth/image_raw", "/camera/depth/image", "/camera/ir/image_raw"],
-    "realsense": ["/camera/camera/color/image_raw", "/camera/camera/aligned_depth_to_color/image_raw",
-                  "/camera/camera/depth/image_rect_raw", "/camera/camera/color/image_raw/compressed"],
+    "realsense": [
+        "/camera/camera/color/image_raw",
+        "/camera/camera/aligned_depth_to_color/image_raw",
+        "/camera/camera/depth/image_rect_raw",
+        "/camera/camera/color/image_raw/compressed",
+    ],
     "orbbec": ["/camera/color/image_raw", "/camera/depth/image_raw", "/camera/ir/image_raw"],
+    "zed": ["/zed/zed_node/rgb/color/rect/image", "/zed/zed_node/depth/depth_registered"],
+    "oak": ["/oak/rgb/image_raw", "/oak/stereo/image_raw"],
     "gazebo": ["/rgbd_camera/image", "/rgbd_camera/depth_image"],
-}  # fmt: skip
+}
 
 
 def choice_after(*graphs, preset="auto", namespace=""):
@@ -55,10 +65,25 @@ def test_one_look_at_a_half_discovered_graph_decides_nothing():
     assert choice.driver is None
 
 
-def test_a_realsense_without_alignment_gets_the_fix():
-    choice = choice_after([topic for topic in DRIVERS["realsense"] if "aligned" not in topic])
-    assert choice.driver is None
-    assert "/camera/camera/depth/image_rect_raw" in choice.waiting and "align_depth.enable:=true" in choice.waiting
+@pytest.mark.parametrize(
+    ("name", "namespace", "topics"),
+    [
+        ("realsense", "/camera/camera", ["color/image_raw", "depth/image_rect_raw", "color/camera_info"]),
+        ("realsense", "/camera/camera", ["color/image_rect_raw", "depth/image_rect_raw", "color/camera_info"]),
+        ("openni2", "/camera", ["rgb/image_raw", "depth_raw/image", "rgb/camera_info"]),
+        ("zed", "/zed/zed_node", ["rgb/image_rect_color", "depth/depth_registered", "rgb/camera_info"]),
+    ],
+)
+def test_other_releases_and_settings_of_a_driver(name, namespace, topics):
+    topics = [f"{namespace}/{topic}" for topic in topics]
+    for options in ({}, {"preset": name}, {"namespace": namespace.split("/")[1]}):
+        driver = choice_after(topics[:2], **options).driver
+        assert (driver.preset.name, list(driver.topics)) == (name, topics)
+
+
+def test_a_driver_without_depth_gets_the_fix():
+    choice = choice_after(DRIVERS["realsense"][:1])
+    assert choice.driver is None and "enable_depth:=true" in choice.waiting
 
 
 def test_the_second_camera_does_not_take_over_when_the_first_fails():
@@ -132,6 +157,16 @@ def test_an_idle_worker_takes_the_first_of_a_burst_and_then_the_newest():
 
 def stamped(seconds):
     return SimpleNamespace(header=SimpleNamespace(stamp=SimpleNamespace(sec=seconds, nanosec=0)))
+
+
+def test_a_pair_waits_for_the_depths_calibration_while_that_is_due():
+    captures = []
+    assembler = Assembler(captures.append, lambda: 0, lambda: True)
+    for add in (assembler.add_info, assembler.add_color, assembler.add_depth):
+        add(stamped(1))
+    assert not captures
+    assembler.add_depth_info(info := stamped(0))
+    assert [capture.depth_info for capture in captures] == [info]
 
 
 def test_a_pair_waits_for_its_own_calibration_only_while_those_keep_coming():

@@ -9,7 +9,8 @@ import numpy as np
 from ...errors import ClutterError
 from ...geometry.boxes import Boxes
 from ...geometry.pose import Pose
-from ..box_messages import box_at, pose_from
+from ...messages.poses import pose_from
+from ..box_messages import box_at
 from .sync import Placed
 
 # (target frame, source frame) to the latest transform. Raises ClutterError if there is none.
