@@ -57,7 +57,7 @@ RIGS = {
 
 
 def seen_by(scene: Description, lens: Lens, to_color: Pose) -> Frame:
-    pose = (Pose.from_matrix(scene.view.pose) @ to_color).matrix
+    pose = scene.view.pose @ to_color
     return render(replace(scene, view=replace(scene.view, camera=lens.camera, size=lens.size, pose=pose)))
 
 
