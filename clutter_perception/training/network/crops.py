@@ -19,7 +19,9 @@ _LUMA = np.array([0.3, 0.59, 0.11])
 def cut(example: Example, rng: np.random.Generator) -> Example:
     """Zoomed, turned and mirrored, mostly around an object, with the depth a little off the colour."""
     h, w = example.inverse_depth.shape
-    zoom = math.sqrt(_VIEW_CELLS / (h * w)) * math.exp(rng.uniform(-0.3, 0.35 if example.exact else 0.1))
+    zoom = math.sqrt(_VIEW_CELLS / (h * w)) * math.exp(
+        rng.uniform(-0.45, 0.3) if example.exact else rng.uniform(-0.3, 0.1)
+    )
     angle = rng.uniform(-math.pi, math.pi) if rng.random() < 0.15 else rng.normal(0, 0.1)
     cos, sin = math.cos(angle), math.sin(angle)
     linear = np.array([[cos, -sin], [sin, cos]]) * (rng.choice([-1, 1]), 1) / zoom  # from the crop to the example

@@ -21,7 +21,7 @@ from .export import export
 from .losses import losses
 from .optimizer import Optimizer
 
-STEPS = 24_000
+STEPS = 20_000
 CHECKPOINT = "checkpoint.pt"
 _CHECKPOINT_STEPS = 250
 
