@@ -33,7 +33,7 @@ setup(
     extras_require={
         "benchmark": ["open3d", "psutil"],
         "network": ["huggingface_hub", "onnx", "safetensors", "torch>=2.9"],
-        "test": ["hypothesis", "onnx", "psutil", "pytest>=7"],
+        "test": ["hypothesis", "onnx", "psutil", "pytest>=7", "scikit-learn"],
     },
     entry_points={
         "console_scripts": [

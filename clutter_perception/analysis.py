@@ -9,6 +9,7 @@ import numpy as np
 from .config import Config, DepthConfig
 from .crf.potentials import Crf
 from .crf.problem import Labelling
+from .cues.pooling import Cues
 from .features import Table
 from .frame import check_readings, to_metres
 from .geometry.camera import Camera
@@ -43,6 +44,7 @@ class Analysis:
     config: Config
     given_up: np.ndarray | None = None
     surfaces: Surfaces = field(init=False)
+    cues: Cues | None = field(init=False)  # None if the model has no network
     directions: np.ndarray = field(init=False)  # (N, 3) that may be up
     up: np.ndarray = field(init=False)
     room: Room = field(init=False)

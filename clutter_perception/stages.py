@@ -1,12 +1,17 @@
 """What each stage of `detector.STAGES` takes from the analysis, and what it adds."""
 
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
 import numpy as np
 
-from .analysis import Analysis
+from .analysis import Analysis, Images
 from .crf.inference import solve
 from .crf.potentials import build_crf
+from .cues.features import border_cues, direction_cues, group_cues, patch_cues
+from .cues.maps import predict_maps
+from .cues.pooling import pool_cues
+from .cues.segments import find_segments
 from .features import Table, named
 from .fitting.points import Pixels
 from .fitting.result import Choice, assemble
@@ -15,7 +20,7 @@ from .hypotheses import affinity, completion
 from .hypotheses.box_features import describe_boxes
 from .hypotheses.enclosing import fit_boxes, sample_points
 from .hypotheses.group_features import describe_groups
-from .hypotheses.groups import FACE_PAIR, Groups, propose_groups, shortlist
+from .hypotheses.groups import FACE_PAIR, Groups, propose_groups, segment_groups, shortlist
 from .hypotheses.objects import Hypotheses
 from .hypotheses.refinement import describe_rivals
 from .hypotheses.slabs import propose_slabs
@@ -23,7 +28,7 @@ from .model.model import Model
 from .scene import Scene
 from .surfaces.grid import lab_planes, layout, sample_colour, sample_depth
 from .surfaces.room import directions_of_up, find_room
-from .surfaces.segmentation import find_surfaces
+from .surfaces.segmentation import Cells, Outlines, find_surfaces
 from .unaries import context, cuboid_features
 from .unaries.patch_features import describe_patches
 
@@ -37,16 +42,33 @@ class FeaturelessError(Exception):
 
 
 def segment(analysis: Analysis, model: Model) -> None:
+    """The network runs beside the first steps of the geometry. Superpixels are then cut along its outlines."""
+    if model.network is None:
+        analysis.surfaces, analysis.cues = find_surfaces(_cells(analysis.images)), None
+        return
     rgb, _, metres, camera = analysis.images
-    grid = sample_depth(metres, camera)
+    with ThreadPoolExecutor(1) as beside:
+        cells = beside.submit(_cells, analysis.images)
+        if analysis.config.threads == 1:
+            wait([cells])
+        maps = predict_maps(model.network, rgb, metres, camera)
+        segments = find_segments(maps)
+    analysis.surfaces = find_surfaces(cells.result(), Outlines(segments.fragments, np.ascontiguousarray(maps.boundary)))
+    analysis.cues = pool_cues(maps, segments, analysis.surfaces)
+
+
+def _cells(images: Images) -> Cells:
+    grid = sample_depth(images.metres, images.camera)
     if np.count_nonzero(grid.inverse_depth) < _LEAST_CELLS:
         raise FeaturelessError
-    analysis.surfaces = find_surfaces(grid, lab_planes(sample_colour(rgb, camera)))
+    return Cells.of(grid, lab_planes(sample_colour(images.rgb, images.camera)))
 
 
 def direction_features(analysis: Analysis) -> Table:
     analysis.directions, features = directions_of_up(analysis.surfaces.faces)
-    return features
+    return features | (
+        direction_cues(analysis.cues, analysis.surfaces.patches, analysis.directions) if analysis.cues else {}
+    )
 
 
 def choose_up(analysis: Analysis, features: Table, is_up: np.ndarray) -> None:
@@ -58,7 +80,8 @@ def orient_room(analysis: Analysis, model: Model) -> None:
 
 
 def patch_features(analysis: Analysis) -> Table:
-    return describe_patches(analysis.surfaces, analysis.room)
+    features = describe_patches(analysis.surfaces, analysis.room)
+    return features | (patch_cues(analysis.cues, analysis.surfaces) if analysis.cues else {})
 
 
 def guess_kinds(analysis: Analysis, features: Table, kinds: np.ndarray) -> None:
@@ -67,7 +90,9 @@ def guess_kinds(analysis: Analysis, features: Table, kinds: np.ndarray) -> None:
 
 def border_features(analysis: Analysis) -> Table:
     surfaces, patches = analysis.surfaces, analysis.patches
-    return affinity.describe_pairs(surfaces, patches, affinity.open_borders(surfaces, patches))
+    edges = affinity.open_borders(surfaces, patches)
+    features = affinity.describe_pairs(surfaces, patches, edges)
+    return features | (border_cues(analysis.cues, surfaces.patches, edges) if analysis.cues else {})
 
 
 def group_patches(analysis: Analysis, features: Table, predicted: np.ndarray) -> None:
@@ -75,13 +100,18 @@ def group_patches(analysis: Analysis, features: Table, predicted: np.ndarray) ->
     analysis.affinity = np.zeros(len(surfaces.patches.pairs))
     analysis.affinity[edges] = predicted[0]
     groups = propose_groups(surfaces, analysis.patches["structure"], edges, analysis.affinity[edges])
+    if analysis.cues:
+        groups = groups.joined(
+            segment_groups(analysis.cues.segment, surfaces.patches.cells, analysis.patches["structure"])
+        )
     if not analysis.config.hypotheses.groups:
         groups = groups.subset(np.flatnonzero(groups.source == FACE_PAIR))
     analysis.groups = groups
 
 
 def group_features(analysis: Analysis) -> Table:
-    return describe_groups(analysis.surfaces, analysis.room, analysis.patches, analysis.affinity, analysis.groups)
+    features = describe_groups(analysis.surfaces, analysis.room, analysis.patches, analysis.affinity, analysis.groups)
+    return features | (group_cues(analysis.cues, analysis.surfaces.patches, analysis.groups) if analysis.cues else {})
 
 
 def box_best_groups(analysis: Analysis, features: Table, wholeness: np.ndarray) -> None:
@@ -175,7 +205,8 @@ def fit_scene(analysis: Analysis, model: Model) -> None:
     choice = Choice.of(analysis.chosen, analysis.slabs, analysis.crf, analysis.labelling)
     surfaces, patches = analysis.surfaces, analysis.patches | analysis.kinds
     cuboids, clutter, instances = assemble(choice, surfaces, analysis.room, patches, pixels, analysis.config)
-    unknown = find_unknown(depth, camera, cuboids, instances, analysis.config.depth)
+    transparent = analysis.cues.transparent if analysis.cues else None
+    unknown = find_unknown(depth, camera, cuboids, instances, analysis.config.depth, transparent)
     up = tuple(analysis.room.axes[2].tolist())
     analysis.scene = Scene(cuboids, clutter, instances, up, analysis.solver, unknown=unknown)
 

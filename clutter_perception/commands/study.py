@@ -1,11 +1,13 @@
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ..config import Config
 from . import options
-from .evaluate import models_per_fold
+from .evaluate import Folds
 
 
 @click.command()
@@ -17,32 +19,23 @@ from .evaluate import models_per_fold
 )
 @options.set_option
 @options.file_options
-def study(
-    folder: Path,
-    out: Path,
-    train_with: Sequence[Path],
-    models: Sequence[Path],
-    paper_models: Sequence[Path],
-    assignments: options.Assignments,
-    depth_scale: float,
-    rectified: bool,
-) -> None:
+def study(paper_models: Sequence[Path], **given: Any) -> None:
     """Reproduce the paper's studies on a dataset with folds."""
     from ..evaluation.study import run_study
     from ..evaluation.study_report import write_study
     from ..io.batch import Batch
-    from ..io.dataset import Dataset
     from ..io.files import check_writable
     from ..training.recipe import Recipe
 
-    config, recipe = options.apply_settings(assignments, Config(), Recipe())
-    dataset, batch = Dataset(folder, depth_scale, rectified), Batch(config.threads)
-    check_writable(out / "study.md")
-    ours = models_per_fold(dataset, models, train_with, recipe, None, out, batch)
-    papers = models_per_fold(
-        dataset, paper_models, train_with, recipe.updated({"paper": True, "rendered": 0}), None, out, batch
+    asked = Folds(**given)
+    config, recipe = options.apply_settings(asked.assignments, Config(), Recipe())
+    dataset, batch = asked.open(asked.folder), Batch(config.threads)
+    check_writable(asked.out / "study.md")
+    ours = asked.model_files(dataset, recipe, batch)
+    papers = replace(asked, models=paper_models).model_files(
+        dataset, recipe.updated({"paper": True, "rendered": 0}), batch
     )
     tallies = run_study(dataset, ours, papers, config, batch)
     if tallies["full"]:
-        click.echo(write_study(out, tallies, config.crf.gap))
+        click.echo(write_study(asked.out, tallies, config.crf.gap))
     batch.finish()

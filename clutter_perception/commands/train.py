@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -13,18 +14,12 @@ from . import options
 @options.start_option
 @click.option("--seed", type=int, help="Short for --set seed=N.")
 @click.option("--hold-out", type=int, metavar="FOLD", help="Leave out this fold of the first dataset, counted from 1.")
+@click.option(
+    "--work", type=options.PATH, metavar="DIR", help="Where network=train keeps its checkpoints; by default OUT.work."
+)
 @options.set_option
 @options.file_options
-def train(
-    folders: tuple[Path, ...],
-    out: Path,
-    start_from: Path | None,
-    seed: int | None,
-    hold_out: int | None,
-    assignments: options.Assignments,
-    depth_scale: float,
-    rectified: bool,
-) -> None:
+def train(folders: tuple[Path, ...], out: Path, seed: int | None, hold_out: int | None, **given: Any) -> None:
     """Train a model on annotated dataset folders."""
     from ..evaluation.folds import Training, readable_sources, without
     from ..io.batch import Batch
@@ -32,16 +27,21 @@ def train(
     from ..io.files import check_writable
     from ..training.recipe import Recipe
 
-    (recipe,) = options.apply_settings([*assignments, *([] if seed is None else [f"seed={seed}"])], Recipe())
-    datasets = [Dataset(folder, depth_scale, rectified) for folder in folders]
+    (recipe,) = options.apply_settings([*given["assignments"], *([] if seed is None else [f"seed={seed}"])], Recipe())
+    datasets = [Dataset(folder, given["depth_scale"], given["rectified"]) for folder in folders]
     held_out = [] if hold_out is None else datasets[0].fold(hold_out)
     inputs = [path for dataset in datasets for path in (*dataset.files(dataset.names), dataset.folder / FOLDS_FILE)]
     if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
         raise ClutterError(f"{out}: belongs to a dataset; choose another file for the model")
     check_writable(out)
-    start_from = options.starting_model(start_from)
+    start_from = options.starting_model(given["start_from"])
 
     batch = Batch(Config().threads)
-    Training(without(readable_sources(datasets, batch), datasets[0], held_out), recipe, start_from).run(out)
+    Training(
+        without(readable_sources(datasets, batch), datasets[0], held_out),
+        recipe,
+        start_from,
+        given["work"] or out.with_name(f"{out.name}.work"),
+    ).run(out)
     click.echo(f"Model: {out}")
     batch.finish()

@@ -29,7 +29,7 @@ def build_crf(patches: Regions, kinds: Table, objects: Hypotheses, slabs: Slabs,
     """`kinds` holds each patch's probability of being structure, and of being clutter."""
     boxes = Boxes.concatenate([objects.boxes, slabs.boxes])
     in_objects = relate(objects.boxes, objects.groups, patches.centre, kinds["structure"] < _OBJECT_HOLDS)
-    in_slabs = relate(slabs.boxes, slabs.groups, patches.centre, kinds["structure"] > _SLAB_HOLDS)
+    in_slabs = relate(slabs.boxes, slabs.groups, patches.centre, (kinds["structure"] > _SLAB_HOLDS) & ~slabs.raised)
     relation = np.concatenate([in_objects, in_slabs])
     patch_costs = terms.superpixel_unary(kinds["clutter"], patches.cells)
     # Slabs first, then objects from the best down.

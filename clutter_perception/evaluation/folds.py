@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import __version__
@@ -12,7 +12,7 @@ from ..io.batch import Batch
 from ..io.dataset import Dataset
 from ..io.files import blaming, check_writable
 from ..io.model_files import save_model
-from ..model.store import load_model
+from ..model.store import BUNDLED, load_model
 from ..training.pipeline import train
 from ..training.recipe import Recipe
 
@@ -52,17 +52,20 @@ class Training:
     sources: Sequence[Source]
     recipe: Recipe
     start_from: Path | None = None
+    work: Path | None = None  # keeps a network's checkpoints
 
     def run(self, out: Path) -> None:
         if not any(names for _, names in self.sources):
             raise ClutterError("no annotated frame is left to train on")
         check_writable(out)
-        save_model(train(self.sources, self.recipe, load_model(self.start_from) if self.start_from else None), out)
+        save_model(
+            train(self.sources, self.recipe, load_model(self.start_from) if self.start_from else None, self.work), out
+        )
 
     def fingerprint(self) -> str:
         """Changes with any setting, and with the content of any file that is trained on."""
         digest = hashlib.sha256(f"{__version__} {self.recipe}".encode())
-        files = [self.start_from] if self.start_from else []
+        files = [self.start_from or BUNDLED]  # the latter gives its network
         for dataset, names in self.sources:
             digest.update(repr((dataset.depth_scale, dataset.rectified, list(names))).encode())
             files += dataset.files(names)
@@ -76,7 +79,7 @@ def fold_models(dataset: Dataset, training: Training, folder: Path) -> list[Path
     """Per fold, a model trained without it. One that `folder` holds from the same data and settings is reused."""
     paths = []
     for number, held_out in enumerate(dataset.require_folds(), 1):
-        part = Training(without(training.sources, dataset, held_out), training.recipe, training.start_from)
+        part = replace(training, sources=without(training.sources, dataset, held_out))
         paths.append(path := folder / f"fold{number}-{part.fingerprint()}.npz")
         _LOG.info("%s %s", "Reusing" if path.exists() else "Training", path)
         if not path.exists():

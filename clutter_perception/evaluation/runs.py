@@ -2,8 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,8 +11,10 @@ from ..frame import Frame
 from ..geometry.cuboid import Vector
 from ..io.batch import Batch
 from ..io.dataset import Dataset
-from ..io.detecting import frame_detector, ready_model
+from ..io.detecting import frame_detector
 from ..io.results import Results
+from ..model.model import Model
+from ..scene import Scene
 from ..training.rendering.sensor import degrade_depth
 from .tally import Tally, tally_frame
 
@@ -24,39 +25,36 @@ def with_raw_depth(frame: Frame) -> Frame:
     return replace(frame, depth=degrade_depth(frame.depth, frame.camera, rng))
 
 
-def score_results(dataset: Dataset, names: Sequence[str], results: Results, batch: Batch) -> list[Tally]:
-    def work(name: str) -> Tally:
-        frame = dataset.load(name)
-        return tally_frame(frame, results.read(frame))
+@dataclass(frozen=True)
+class Scoring:
+    """Where a run's scenes come from, and how they are scored."""
 
-    return list(batch.run("score", lambda: work, names))
+    batch: Batch
+    config: Config
+    tally: Callable[[Frame, Scene], Tally] = tally_frame
+    up: Vector | None = None
+    raw_depth: bool = False  # pixel figures are then those of degraded depth, where a hole is neither right nor wrong
 
-
-def score_detector(
-    dataset: Dataset,
-    names: Sequence[str],
-    model: Path | None,
-    config: Config,
-    batch: Batch,
-    up: Vector | None = None,
-    raw_depth: bool = False,
-    results: Results | None = None,
-) -> list[Tally]:
-    """With `raw_depth`, pixel figures are those of the degraded depth, where a hole is neither right nor wrong."""
-    loaded = ready_model(model)
-
-    def make_worker() -> Callable[[str], Tally]:
-        find = frame_detector(loaded, config, up)
-
+    def of_results(self, dataset: Dataset, names: Sequence[str], results: Results) -> list[Tally]:
         def work(name: str) -> Tally:
-            if results:
-                results.remove(name)  # a frame that fails must not keep an earlier result
-            frame = with_raw_depth(dataset.load(name)) if raw_depth else dataset.load(name)
-            scene = find(frame)
-            if results:
-                results.write(frame, scene)
-            return tally_frame(frame, scene)
+            frame = dataset.load(name)
+            return self.tally(frame, results.read(frame))
 
-        return work
+        return list(self.batch.run("score", lambda: work, names))
 
-    return list(batch.run("evaluate", make_worker, names))
+    def of_detector(self, dataset: Dataset, names: Sequence[str], model: Model, kept: Results | None) -> list[Tally]:
+        def make_worker() -> Callable[[str], Tally]:
+            find = frame_detector(model, self.config, self.up)
+
+            def work(name: str) -> Tally:
+                if kept:
+                    kept.remove(name)  # a frame that fails must not keep an earlier result
+                frame = with_raw_depth(dataset.load(name)) if self.raw_depth else dataset.load(name)
+                scene = find(frame)
+                if kept:
+                    kept.write(frame, scene)
+                return self.tally(frame, scene)
+
+            return work
+
+        return list(self.batch.run("evaluate", make_worker, names))

@@ -17,7 +17,7 @@ MAX_SLAB_M = 0.5  # a thicker structure cuboid is no wall or floor, and owns not
 MIN_INSTANCE_F = 0.75
 TABLE_SHARE = 0.25  # an object cuboid that owns this much of the support is the table itself
 MIN_JUDGED_SHARE = 0.5
-_BOX_STEP_PX, _OUTLINE_STEP_PX = 4, 2
+_BOX_STEP_PX, OUTLINE_STEP_PX = 4, 2
 _NO_READING = CLUTTER + 1  # a further region code
 _LABELLED = slice(STRUCTURE, _NO_READING)
 _CUBE_TURNS = Rotation.create_group("O").as_matrix()
@@ -104,7 +104,7 @@ class _Scoring:
         self.tally.samples["cuboids_right"] = (np.arange(len(claimed)) < good.sum()).tolist()
         self.tally.samples["box_fill"] = [
             outline_fill(
-                self.boxes.records[owner - 1], self.instances == row + 1, self.rays, self.metres, _OUTLINE_STEP_PX
+                self.boxes.records[owner - 1], self.instances == row + 1, self.rays, self.metres, OUTLINE_STEP_PX
             )
             for row, owner in zip(rows[good], self.objects[columns[good]], strict=True)
         ]

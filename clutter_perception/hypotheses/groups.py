@@ -1,4 +1,4 @@
-"""Sets of patches that may each be one object: nodes of a learned hierarchy, pairs of faces, and single faces."""
+"""Sets of patches that may each be one object: nodes of a learned hierarchy, faces and their pairs, and segments."""
 
 import math
 from typing import NamedTuple
@@ -13,16 +13,17 @@ from ..surfaces.regions import Regions
 from ..surfaces.segmentation import Surfaces
 from .hierarchy import SMALLEST_CELLS, stable_nodes
 
-HIERARCHY, FACE_PAIR, SINGLE_FACE = range(3)
+HIERARCHY, FACE_PAIR, SINGLE_FACE, SEGMENT = range(4)
 _PERPENDICULAR_SINE = math.sin(math.radians(25))
 _MOST_FACE_GROUPS = 60
+_SMALLEST_SEGMENT_CELLS = 16
 _MOST_STRUCTURE = 0.8  # a face likelier than this to be structure starts no group
 
 
 class Groups(NamedTuple):
     patches: np.ndarray  # the members of all groups, in order
     starts: np.ndarray  # (G + 1,)
-    source: np.ndarray  # (G,) HIERARCHY, FACE_PAIR or SINGLE_FACE
+    source: np.ndarray  # (G,) HIERARCHY, FACE_PAIR, SINGLE_FACE or SEGMENT
 
     def subset(self, chosen: np.ndarray) -> "Groups":
         sizes = np.diff(self.starts)[chosen]
@@ -50,6 +51,17 @@ def propose_groups(surfaces: Surfaces, structure: np.ndarray, edges: np.ndarray,
     face_structure = np.bincount(surfaces.face, patches.cells * structure) / surfaces.faces.cells
     hierarchy = Groups(nodes, starts, np.full(len(starts) - 1, HIERARCHY))
     return hierarchy.joined(_face_groups(surfaces.faces, surfaces.face, face_structure))
+
+
+def segment_groups(segment: np.ndarray, cells: np.ndarray, structure: np.ndarray) -> Groups:
+    """The network's own objects, numbered from 1 in `segment`.
+
+    They follow the colour image, and so take in slivers of background where depth is offset. Those are left out.
+    """
+    segment = segment * (structure < _MOST_STRUCTURE)
+    large = np.bincount(segment, cells) >= _SMALLEST_SEGMENT_CELLS
+    large[0] = False
+    return groups_by_label(np.where(large, np.cumsum(large) - 1, -1)[segment], int(large.sum()), SEGMENT)
 
 
 @kernel

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..features import Table
+from .network import Network
 
 WEIGHT_NAMES = ("cuboid", "mdl", "obstruction", "intersection", "appearance", "smoothness", "occlusion")
 
@@ -36,3 +37,4 @@ class Model:
     weights: np.ndarray  # of the CRF, in the order of `WEIGHT_NAMES`, from the structured SVM
     piecewise_weights: np.ndarray  # where the SVM started
     origin: dict[str, Any] = field(default_factory=dict)  # the recipe and the datasets
+    network: Network | None = None  # its cues are among the predictors' features

@@ -12,10 +12,11 @@ import numpy as np
 
 from ..errors import ClutterError
 from .model import OUTPUTS, WEIGHT_NAMES, Model
+from .network import Network
 from .trees import Ensemble
 
 BUNDLED = Path(__file__).with_name("bundled.npz")
-FORMAT, VERSION = "clutter_perception model", 1
+FORMAT, VERSION = "clutter_perception model", 2  # version 1 differs only in that it never has a network
 MAX_UNPACKED_BYTES = 1 << 30
 _ARRAYS = {"feature": np.uint16, "threshold": np.float32, "leaf": np.float32}
 
@@ -31,6 +32,8 @@ def write_model(model: Model, file: IO[bytes]) -> None:
         "ensembles": {name: {"features": trees.names, "logistic": trees.logistic} for name, trees in ensembles.items()},
     }
     arrays = {f"{name}.{part}": getattr(trees, part) for name, trees in ensembles.items() for part in _ARRAYS}
+    if model.network is not None:
+        arrays["network"] = np.frombuffer(model.network.graph, np.uint8)
     np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
 
@@ -55,9 +58,9 @@ def _read(arrays: np.lib.npyio.NpzFile) -> Model:
     header = json.loads(arrays["header"].tobytes()) if "header" in arrays else {}
     if header.get("format") != FORMAT:
         raise ClutterError(f"not a {FORMAT}")
-    if header["version"] != VERSION:
+    if header["version"] not in range(1, VERSION + 1):
         raise ClutterError(
-            f"the model has format version {header['version']} and this release reads {VERSION}; upgrade it"
+            f"the model has format version {header['version']} and this release reads up to {VERSION}; upgrade it"
         )
     ensembles = {name: _read_ensemble(arrays, name, **header["ensembles"][name]) for name in OUTPUTS}
     weights = np.array(
@@ -65,7 +68,8 @@ def _read(arrays: np.lib.npyio.NpzFile) -> Model:
     )
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise ClutterError("damaged: its CRF weights are not all finite and non-negative")
-    return Model(ensembles, weights=weights[0], piecewise_weights=weights[1], origin=header["origin"])
+    network = Network(arrays["network"].tobytes()) if "network" in arrays else None
+    return Model(ensembles, weights[0], weights[1], header["origin"], network)
 
 
 def _read_ensemble(arrays: np.lib.npyio.NpzFile, name: str, features: list[str], logistic: bool) -> Ensemble:

@@ -7,9 +7,9 @@ from .descriptors import OPEN_BORDER
 from .slic import is_jump
 
 # Sums along a border. IN_FRONT and BEHIND count the jumps at which the pair's first region is so.
-# GAP is the length of a bridge: see `bridges`.
-LENGTH, IN_FRONT, BEHIND, STEP, CREASE, CONTRAST, GAP = range(7)
-BORDER_SUMS = 7
+# GAP is the length of a bridge: see `bridges`. BOUNDARY is of the network's map.
+LENGTH, IN_FRONT, BEHIND, STEP, CREASE, CONTRAST, GAP, BOUNDARY = range(8)
+BORDER_SUMS = 8
 
 TOUCHING_JUMP_SHARE = 0.7  # regions with fewer jumps along their border touch in space
 _WIDEST_GAP_CELLS = 8  # regions touch across a narrower hole, such as a projector's shadow
@@ -62,10 +62,11 @@ def _crossings(labels: np.ndarray, sums: np.ndarray) -> np.ndarray:
 
 @kernel
 def trace_borders(
-    labels: np.ndarray, inverse_depth: np.ndarray, lab: np.ndarray, sums: np.ndarray
+    labels: np.ndarray, inverse_depth: np.ndarray, lab: np.ndarray, boundary: np.ndarray, sums: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """(E, 2) touching regions and their (E, BORDER_SUMS) sums. Also fills in the regions' OPEN_BORDER."""
     flat, near, colour = labels.ravel(), inverse_depth.ravel(), lab.reshape(3, -1)
+    outline = boundary.ravel()
     room = _MOST_NEIGHBOURS * len(sums) + 1
     pairs, borders = np.empty((room, 2), np.int64), np.zeros((room, BORDER_SUMS))
     latest, earlier, count = np.full(len(sums), -1), np.empty(room, np.int64), 0
@@ -88,6 +89,7 @@ def trace_borders(
         borders[at, BEHIND] += jump & (not first_is_nearer)
         borders[at, STEP] += min(unexplained, _LARGEST_STEP_SHARE)
         borders[at, CREASE] += float32(0) if jump else crease  # positive is concave
+        borders[at, BOUNDARY] += max(outline[p], outline[q])
         borders[at, CONTRAST] += (
             abs(colour[0, p] - colour[0, q]) + abs(colour[1, p] - colour[1, q]) + abs(colour[2, p] - colour[2, q])
         )

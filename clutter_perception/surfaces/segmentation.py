@@ -14,7 +14,7 @@ from .grid import CX, CY, FX, FY, Grid
 from .normals import estimate_normals
 from .ransac import find_faces
 from .regions import Regions, alike, merge, summarise
-from .slic import is_jump, superpixels
+from .slic import cluster_cells, connect, is_jump
 
 # Degrees, noise levels and Lab distance within which neighbours are one patch, or one smooth surface.
 _PATCH_TOLERANCE, _SURFACE_TOLERANCE = (13.0, 1.2, 7.0), (17.0, 2.0, 1e3)
@@ -38,26 +38,74 @@ class Surfaces:
     face: np.ndarray  # (P,) each patch's planar face
     faces: Regions
     surface: np.ndarray  # (P,) each patch's smooth surface
+    fragment: np.ndarray  # (P,) the one of the `Outlines` that each patch lies in
 
 
-def find_surfaces(grid: Grid, lab: np.ndarray) -> Surfaces:
-    normals = estimate_normals(grid.inverse_depth, grid.lens)
-    labels, count = superpixels(grid.inverse_depth, lab, normals)
+class Cells(NamedTuple):
+    """All that can be known of the grid's cells before the network has answered."""
+
+    grid: Grid
+    lab: np.ndarray  # (3, h, w) float32
+    normals: np.ndarray  # (3, h, w) float32
+    clusters: np.ndarray  # (h, w) int32
+
+    @classmethod
+    def of(cls, grid: Grid, lab: np.ndarray) -> "Cells":
+        normals = estimate_normals(grid.inverse_depth, grid.lens)
+        return cls(grid, lab, normals, cluster_cells(grid.inverse_depth, lab, normals))
+
+
+class Outlines(NamedTuple):
+    """Where things end, as far as the network can tell."""
+
+    fragments: np.ndarray  # (h, w) int32: no patch spans two of them
+    boundary: np.ndarray  # (h, w) float32 probability
+
+
+def find_surfaces(cells: Cells, outlines: Outlines | None = None) -> Surfaces:
+    grid, lab, normals, clusters = cells
+    fragments, boundary = outlines or (np.zeros_like(clusters), np.zeros_like(grid.inverse_depth))
+    labels, count = connect(clusters, fragments, grid.inverse_depth)
+    fragment = _majority(fragments, labels, count)
     sums = describe(labels, count, grid.inverse_depth, grid.lens, lab, normals)
-    small = summarise(sums, *trace_borders(labels, grid.inverse_depth, lab, sums))
+    small = summarise(sums, *trace_borders(labels, grid.inverse_depth, lab, boundary, sums))
 
     column, row = ((small.centre[:, :2] / small.centre[:, 2:] * grid.lens[:2] + grid.lens[2:]) // _TILE_CELLS).T
     tile = (row * labels.shape[1] + column)[small.pairs]
     close = alike(small, *_PATCH_TOLERANCE) & (tile[:, 0] == tile[:, 1])
+    close &= fragment[small.pairs[:, 0]] == fragment[small.pairs[:, 1]]
     patch, count = dbscan(small.cells, small.pairs, close, _CORE_CELLS)
     patches = merge(small, patch, count)
+    patch_fragment = np.empty(count, np.int64)
+    patch_fragment[patch] = fragment
     labels = np.append(patch, -1).astype(np.int16).take(labels)
 
     surface, count = dbscan(patches.cells, patches.pairs, alike(patches, *_SURFACE_TOLERANCE), _CORE_CELLS)
     face, count = find_faces(patches, surface, count)
     points = Points(*_sample_points(labels, len(face), grid.inverse_depth, grid.lens, normals, lab))
     faces = merge(patches, face, count)
-    return Surfaces(grid, labels, bridged(patches, face, faces, grid), points, face, faces, surface)
+    return Surfaces(
+        grid,
+        labels,
+        bridged(patches, face, faces, grid),
+        points,
+        face,
+        faces,
+        surface,
+        patch_fragment,
+    )
+
+
+@kernel
+def _majority(values: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
+    """The value that most cells of each label have, by Boyer and Moore's vote."""
+    leader, lead = np.zeros(count + 1, np.int32), np.zeros(count + 1, np.int32)
+    for v in range(labels.shape[0]):
+        for u in range(labels.shape[1]):
+            at = uint32(labels[v, u] + 1)
+            leader[at] = values[v, u] if lead[at] == 0 else leader[at]
+            lead[at] += 1 if leader[at] == values[v, u] else -1
+    return leader[1:]
 
 
 @kernel

@@ -22,13 +22,13 @@ def is_jump(a: float, b: float) -> bool:
     return abs(a - b) > _JUMP_PER_M + _JUMP_SHARE * max(a, b)
 
 
-def superpixels(inverse_depth: np.ndarray, lab: np.ndarray, normals: np.ndarray) -> tuple[np.ndarray, int]:
-    """(h, w) int32 superpixel of each cell, -1 without a reading, and how many there are."""
+def cluster_cells(inverse_depth: np.ndarray, lab: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    """(h, w) int32 SLIC cluster of each cell. `connect` makes superpixels of them."""
     channels = np.empty((_CHANNELS - 2, *inverse_depth.shape), np.float32)
     np.multiply(lab, np.array([1 / _LIGHTNESS, 1 / _CHROMA, 1 / _CHROMA], np.float32)[:, None, None], out=channels[:3])
     np.multiply(normals, float32(1 / _NORMAL), out=channels[3:6])
     np.multiply(np.log(inverse_depth + float32(_DEPTH_OFFSET_PER_M)), float32(1 / _DEPTH_SHARE), out=channels[6])
-    return _connect(_cluster(channels, inverse_depth), inverse_depth)
+    return _cluster(channels, inverse_depth)
 
 
 @kernel
@@ -94,7 +94,9 @@ def _assign(channels: np.ndarray, centres: np.ndarray, across: int, labels: np.n
 
 
 @kernel
-def _pieces(clusters: np.ndarray, inverse_depth: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _pieces(
+    clusters: np.ndarray, fragments: np.ndarray, inverse_depth: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Connected components by runs: each cell's run, each run's piece, and each piece's size."""
     h, w = clusters.shape
     runs, parent, size = np.empty((h, w), np.int32), np.empty(h * w + 1, np.int64), np.zeros(h * w + 1, np.int32)
@@ -102,11 +104,15 @@ def _pieces(clusters: np.ndarray, inverse_depth: np.ndarray) -> tuple[np.ndarray
     for v in range(h):
         run, linked = 0, 0
         for u in range(w):
-            near, cluster = inverse_depth[v, u], clusters[v, u]
+            near, cluster, fragment = inverse_depth[v, u], clusters[v, u], fragments[v, u]
             if near == 0:
                 runs[v, u] = run = 0
                 continue
-            if run == 0 or clusters[v, u - 1] != cluster or is_jump(near, inverse_depth[v, u - 1]):
+            if (
+                run == 0
+                or (clusters[v, u - 1] != cluster) | (fragments[v, u - 1] != fragment)
+                or is_jump(near, inverse_depth[v, u - 1])
+            ):
                 run, linked = count, 0
                 parent[run] = run
                 count += 1
@@ -114,7 +120,9 @@ def _pieces(clusters: np.ndarray, inverse_depth: np.ndarray) -> tuple[np.ndarray
             size[run] += 1
             if v > 0:
                 above = runs[v - 1, u]
-                if (above != linked) & (clusters[v - 1, u] == cluster) and not is_jump(near, inverse_depth[v - 1, u]):
+                if (above != linked) & (clusters[v - 1, u] == cluster) & (
+                    fragments[v - 1, u] == fragment
+                ) and not is_jump(near, inverse_depth[v - 1, u]):
                     a, b = root(parent, int64(above)), root(parent, run)
                     parent[max(a, b)], linked = min(a, b), above
     for run in range(1, count):
@@ -126,10 +134,14 @@ def _pieces(clusters: np.ndarray, inverse_depth: np.ndarray) -> tuple[np.ndarray
 
 
 @kernel
-def _connect(clusters: np.ndarray, inverse_depth: np.ndarray) -> tuple[np.ndarray, int]:
-    """Large pieces become superpixels. Cells of small ones join a neighbour on their surface, or else each other."""
+def connect(clusters: np.ndarray, fragments: np.ndarray, inverse_depth: np.ndarray) -> tuple[np.ndarray, int]:
+    """(h, w) int32 superpixel of each cell, -1 without a reading, and how many there are.
+
+    Clusters are cut at jumps in depth, and between `fragments`. Large pieces become superpixels. Cells of small ones
+    join a neighbour on their surface and in their fragment, or else any neighbour, or else each other.
+    """
     h, w = clusters.shape
-    runs, piece, size = _pieces(clusters, inverse_depth)
+    runs, piece, size = _pieces(clusters, fragments, inverse_depth)
     number, smallest, count = np.empty(len(piece), np.int32), _SMALLEST_CELLS // 2, _MOST_SUPERPIXELS + 1
     while count > _MOST_SUPERPIXELS:
         smallest, count = 2 * smallest, 0
@@ -144,7 +156,7 @@ def _connect(clusters: np.ndarray, inverse_depth: np.ndarray) -> tuple[np.ndarra
             labels[v, u] = number[uint32(runs[v, u])]
             loose[waiting] = v * w + u
             waiting += (labels[v, u] < 0) & (runs[v, u] > 0)
-    flat, near = labels.ravel(), inverse_depth.ravel()
+    flat, near, fragment = labels.ravel(), inverse_depth.ravel(), fragments.ravel()
     for sweep in range(3):
         for i in range(waiting):
             cell = loose[waiting - 1 - i if sweep == 1 else i]
@@ -154,7 +166,8 @@ def _connect(clusters: np.ndarray, inverse_depth: np.ndarray) -> tuple[np.ndarra
             for other in (cell - 1, cell + 1, cell - w, cell + w):
                 if 0 <= other < h * w and flat[other] >= 0:
                     step = abs(near[other] - near[cell])
-                    if step < closest and (sweep == 2 or not is_jump(near[other], near[cell])):
+                    fitting = fragment[other] == fragment[cell] and not is_jump(near[other], near[cell])
+                    if step < closest and (sweep == 2 or fitting):
                         closest, flat[cell] = step, flat[other]
     stray = np.full(h * w // STEP_CELLS + 1, -1, np.int32)
     for i in range(waiting):

@@ -13,8 +13,9 @@ from ..geometry.noise import margin
 from ..hypotheses.groups import Groups
 from ..surfaces.borders import TOUCHING_JUMP_SHARE, jump_share
 from ..surfaces.graph import components, pool
-from ..surfaces.grid import layout
+from ..surfaces.grid import Grid, Layout, layout
 from ..surfaces.segmentation import Surfaces
+from .rendering.renderer import RenderedFrame
 
 _LOOSE_MARGINS = 2.5  # furniture pokes out of its annotated box by up to this many noise margins
 _BOUNDING_SHARE = 0.04  # an unannotated face this large is a wall or the floor
@@ -22,6 +23,7 @@ _JUDGED_SHARE = 0.5
 # What a cell of each region code counts against a group, where objects are guessed. Furniture's box holds things too.
 _GUESSED_CELL_WEIGHTS = (0.1, 1, 1, 0.4)
 _UPRIGHT_COSINE = 0.98
+_NEARBY = np.array(sorted(np.ndindex(7, 7), key=lambda cell: np.hypot(cell[0] - 3, cell[1] - 3))) - 3  # nearest first
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +63,10 @@ def label(frame: Frame, surfaces: Surfaces) -> Labels:
     cells = layout(frame.camera, frame.depth.shape)
     patch, count = surfaces.labels[measured].astype(np.int64), len(surfaces.face)
 
+    source = _source_cells(frame, grid, cells)[measured]
+
     def at_cells(image: np.ndarray) -> np.ndarray:
-        sampled = cv2.remap(image.astype(np.float32), cells.columns, cells.rows, cv2.INTER_NEAREST)
-        return np.asarray(sampled[measured], np.int64)
+        return np.asarray(np.append(_on_grid(image, cells), UNLABELLED)[source], np.int64)
 
     def tally(values: np.ndarray, size: int) -> np.ndarray:
         return np.bincount(patch * size + values, minlength=count * size).reshape(count, size).astype(np.float32)
@@ -91,6 +94,28 @@ def label(frame: Frame, surfaces: Surfaces) -> Labels:
     instance[unboxed] = len(boxes) + 1 + np.unique(loose[unboxed], return_inverse=True)[1]
     instances = tally(instance, max(instance.max(), len(boxes), 1) + 1)[:, 1:]
     return Labels(kinds, instances, boxes, drawn is not None, frame.classes is not None, patch_class, _up(frame, boxes))
+
+
+def _on_grid(image: np.ndarray, cells: Layout) -> np.ndarray:
+    return np.asarray(cv2.remap(image.astype(np.float32), cells.columns, cells.rows, cv2.INTER_NEAREST))
+
+
+def _source_cells(frame: Frame, grid: Grid, cells: Layout) -> np.ndarray:
+    """(h, w) the flat index of the cell whose annotation each cell takes, or -1 for none.
+
+    Annotations follow the colour image, and depth may be offset from that. Where the true depth is known, a reading
+    takes the annotation of the nearest cell that really lies at its depth.
+    """
+    h, w = grid.inverse_depth.shape
+    source = np.arange(h * w).reshape(h, w)
+    if not isinstance(frame, RenderedFrame):
+        return source
+    true, depth = _on_grid(frame.true_depth, cells), 1 / np.maximum(grid.inverse_depth, 1e-9)
+    v, u = np.nonzero((np.abs(true - depth) > margin(depth)) & (grid.inverse_depth > 0))
+    rows, columns = (v[:, None] + _NEARBY[:, 0]).clip(0, h - 1), (u[:, None] + _NEARBY[:, 1]).clip(0, w - 1)
+    fits = np.abs(true[rows, columns] - depth[v, u, None]) < margin(depth[v, u, None])
+    source[v, u] = np.where(fits.any(axis=1), (rows * w + columns)[np.arange(len(v)), fits.argmax(axis=1)], -1)
+    return source
 
 
 def _margins_outside(boxes: Boxes, points: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from ..analysis import Analysis, Prediction, Stage
@@ -22,7 +22,7 @@ from .losses import crf_example
 from .recipe import Recipe
 from .samples import Sample
 from .targets import Case
-from .trees import Arrays, Learner, adapt, fit, join
+from .trees import Learner, adapt, fit
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,7 +35,7 @@ _SVM_FRAMES, _SVM_RENDERED_EVERY = 900, 4
 def mapped(function: Callable[[Item], Result], items: Sequence[Item], description: str) -> list[Result]:
     """In order, on all cores, with a progress bar."""
     results = Parallel(-1, backend="threading", return_as="generator")(map(delayed(function), items))
-    return list(tqdm(results, description, len(items), unit="frame", disable=None))
+    return list(tqdm(results, description, len(items), disable=None))
 
 
 class _Drawn(NamedTuple):
@@ -109,15 +109,14 @@ class Stack:
 
     def _fit(self, name: str, drawn: _Drawn, learner: Learner, base: Ensemble | None) -> list[Ensemble]:
         """One ensemble for each of the models."""
-        count = len(drawn.targets)
-        jobs = [(part, output) for part in self.models for output in range(count)]
-        with parallel_config(backend="loky", inner_max_num_threads=1):
-            fitted = Parallel(-1, return_as="generator")(
-                delayed(_fit_output)(learner, base, drawn, part, output, self.recipe.seed) for part, output in jobs
-            )
-            outputs = list(tqdm(fitted, f"Fitting {name}", len(jobs), unit="fit", disable=None))
-        logistic = base.logistic if base else learner.loss == "log_loss"
-        return [join(tuple(drawn.names), outputs[at : at + count], logistic) for at in range(0, len(jobs), count)]
+
+        def fit_without(part: int) -> Ensemble:
+            seen = drawn.parts != part
+            seen |= np.count_nonzero(seen) < _LEAST_ROWS  # a part that holds nearly all rows cannot be left out
+            rows, targets, seed = drawn.rows[seen], drawn.targets[:, seen], self.recipe.seed
+            return fit(learner, drawn.names, rows, targets, seed) if base is None else adapt(base, rows, targets, seed)
+
+        return mapped(fit_without, list(self.models), f"Fitting {name}")
 
     def _learn_weights(self) -> None:
         told = [s for s in self.samples if len(s.labels.boxes) or s.labels.exact] or self.samples
@@ -132,12 +131,3 @@ class Stack:
         self.models = {
             part: replace(model, weights=learned, piecewise_weights=start) for part, model in self.models.items()
         }
-
-
-def _fit_output(learner: Learner, base: Ensemble | None, drawn: _Drawn, part: int, output: int, seed: int) -> Arrays:
-    seen = drawn.parts != part
-    seen |= np.count_nonzero(seen) < _LEAST_ROWS  # a part that holds nearly all rows cannot be left out
-    rows, target = drawn.rows[seen], drawn.targets[output, seen]
-    return (
-        fit(learner, rows, target, seed + output) if base is None else adapt(base, output, rows, target, seed + output)
-    )

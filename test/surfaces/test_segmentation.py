@@ -7,7 +7,7 @@ from clutter_perception.frame import to_metres
 from clutter_perception.surfaces.graph import dbscan
 from clutter_perception.surfaces.grid import lab_planes, sample_colour, sample_depth
 from clutter_perception.surfaces.normals import estimate_normals
-from clutter_perception.surfaces.segmentation import find_surfaces
+from clutter_perception.surfaces.segmentation import Cells, find_surfaces
 from clutter_perception.training.rendering import render_scene
 
 
@@ -23,7 +23,7 @@ def test_a_plane_has_its_normal_everywhere_and_is_one_face(distortion):
             np.median(np.tensordot(normal, estimate_normals(grid.inverse_depth, grid.lens), 1)[grid.inverse_depth > 0])
             > 0.9999
         )
-        faces = find_surfaces(grid, lab).faces
+        faces = find_surfaces(Cells.of(grid, lab)).faces
         assert faces.cells.max() > 0.98 * faces.cells.sum()
         assert faces.normal[faces.cells.argmax()] @ normal > 0.9999
 
@@ -32,7 +32,7 @@ def test_a_plane_has_its_normal_everywhere_and_is_one_face(distortion):
 def test_patches_partition_the_cells_with_a_reading(seed):
     frame = render_scene(seed)
     surfaces = find_surfaces(
-        sample_depth(to_metres(frame.depth), frame.camera), lab_planes(sample_colour(frame.rgb, frame.camera))
+        Cells.of(sample_depth(to_metres(frame.depth), frame.camera), lab_planes(sample_colour(frame.rgb, frame.camera)))
     )
     labels, pairs = surfaces.labels, surfaces.patches.pairs
     assert np.array_equal(labels >= 0, surfaces.grid.inverse_depth > 0)

@@ -5,7 +5,7 @@ import pytest
 
 from clutter_perception.frame import CLUTTER, OBJECT, STRUCTURE, to_metres
 from clutter_perception.surfaces.grid import lab_planes, sample_colour, sample_depth
-from clutter_perception.surfaces.segmentation import find_surfaces
+from clutter_perception.surfaces.segmentation import Cells, find_surfaces
 from clutter_perception.training.augment import Variant, vary
 from clutter_perception.training.labels import label
 from clutter_perception.training.rendering import render_scene
@@ -19,7 +19,7 @@ def frame():
 @pytest.mark.parametrize("dropped", [("regions",), ("instances",), ("regions", "instances"), ("regions", "cuboids")])
 def test_fewer_annotations_imply_the_same_objects_and_leave_the_table_out_of_clutter(frame, dropped):
     surfaces = find_surfaces(
-        sample_depth(to_metres(frame.depth), frame.camera), lab_planes(sample_colour(frame.rgb, frame.camera))
+        Cells.of(sample_depth(to_metres(frame.depth), frame.camera), lab_planes(sample_colour(frame.rgb, frame.camera)))
     )
     full, implied = (label(f, surfaces) for f in (frame, replace(frame, **dict.fromkeys(dropped))))
     truth, said, cells = full.kinds.argmax(axis=1), implied.kinds.argmax(axis=1), surfaces.patches.cells
