@@ -2,7 +2,6 @@
 
 python benchmarks/tracking.py              jitter and id changes on static rendered scenes with fresh noise
 python benchmarks/tracking.py --orbit      what a 120 degree orbit of a rendered pile adds to a single view
-python benchmarks/tracking.py --arm        how often a rendered arm in view gets a cuboid
 python benchmarks/tracking.py FOLDER       id changes and clutter on a dataset folder with poses.txt
 
 Each line of poses.txt is `name stamp tx ty tz qx qy qz qw`: from the optical frame to a world whose z is up.

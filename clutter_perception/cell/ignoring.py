@@ -30,4 +30,5 @@ def detect_ignoring(detector: Detector, frame: Frame, ignored: np.ndarray) -> Sc
     holes = find_unknown(frame.depth, frame.camera, scene.cuboids, scene.instances, detector.config.depth)
     rim = np.ones((2 * round(_RIM_SHARE * depth.shape[1]) + 1,) * 2, np.uint8)
     apart = cv2.dilate(np.ascontiguousarray(ignored).view(np.uint8), rim) == 0
-    return replace(scene, unknown=scene.unknown & apart & (holes | (depth > 0)))
+    seen_through = cv2.erode((depth > 0).view(np.uint8), rim) > 0
+    return replace(scene, unknown=scene.unknown & apart & (holes | seen_through))

@@ -84,7 +84,7 @@ def _one_per_cell(x: np.ndarray, y: np.ndarray, z: np.ndarray, fine_depth: float
             scaled = z[i] * per_metre
             a, b, c = int64(math.floor(x[i] * scaled)), int64(math.floor(y[i] * scaled)), int64(scaled)
             cell = (level << 48) | ((c & 0xFFFF) << 32) | ((b & 0xFFFF) << 16) | (a & 0xFFFF)
-            slot = (a + b * 1031 + c * 10007) & (_SLOTS - 1)
+            slot = (a + b * 1031 + c * 10007 + level * 4099) & (_SLOTS - 1)
             if recent[slot] != cell:
                 recent[slot], kept[count] = cell, i
                 count += 1

@@ -23,16 +23,27 @@ def associate(evidence: Evidence, view: View) -> tuple[dict[int, int], set[int]]
     matches = _best_pairs((overlap >= _SAME_SURFACE) * (overlap + _SHOWN_BONUS * evidence.shown[:, None]), evidence, {})
     if len(matches) == len(view.detections):
         return matches, set()
-    tracked, detected = evidence.boxes.padded(MARGIN_M), view.boxes.padded(MARGIN_M)
-    iou = tracked.iou(detected)
+    iou = evidence.boxes.padded(MARGIN_M).iou(view.boxes.padded(MARGIN_M))
     unseen = ~evidence.visible[:, None] | (view.counts == 0)
     matches = _best_pairs(iou * (iou >= MATCH_IOU) * unseen, evidence, matches)
-    ratios = np.sort(tracked.half)[:, None] / np.sort(detected.half)
-    alike = (np.minimum(ratios, 1 / ratios) >= _ALIKE_RATIO).all(axis=2)
-    nearness = np.maximum(1 - np.linalg.norm(tracked.center[:, None] - detected.center, axis=2) / _LEAP_M, 0)
-    leaps = (nearness * alike + iou * (iou >= MATCH_IOU)) * evidence.gone[:, None]
-    with_leaps = _best_pairs(leaps * (1 + evidence.shown[:, None]), evidence, matches)
+    with_leaps = _best_pairs(_leaps(evidence, view, iou) * evidence.gone[:, None], evidence, matches)
     return with_leaps, with_leaps.keys() - matches.keys()
+
+
+def associate_unplaced(evidence: Evidence, view: View) -> tuple[dict[int, int], set[int]]:
+    """The same for a camera that moves without poses: everything has moved."""
+    iou = evidence.boxes.padded(MARGIN_M).iou(view.boxes.padded(MARGIN_M))
+    matches = _best_pairs(iou * (2 * iou >= MATCH_IOU) * (1 + evidence.shown[:, None]), evidence, {})
+    matches = _best_pairs(_leaps(evidence, view, iou) * evidence.shown[:, None], evidence, matches)
+    return matches, set(matches)
+
+
+def _leaps(evidence: Evidence, view: View, iou: np.ndarray) -> np.ndarray:
+    """Affinity by like size and nearness, or by overlap."""
+    ratios = (np.sort(evidence.boxes.half)[:, None] + MARGIN_M) / (np.sort(view.boxes.half) + MARGIN_M)
+    alike = (np.minimum(ratios, 1 / ratios) >= _ALIKE_RATIO).all(axis=2)
+    nearness = np.maximum(1 - np.linalg.norm(evidence.boxes.center[:, None] - view.boxes.center, axis=2) / _LEAP_M, 0)
+    return np.asarray((nearness * alike + iou * (iou >= MATCH_IOU)) * (1 + evidence.shown[:, None]))
 
 
 def rivals_for(label: int, among: np.ndarray, evidence: Evidence, is_object: bool) -> list[int]:

@@ -11,7 +11,6 @@ from .view import View
 
 _VISIBLE_SHARE = 0.1  # of a track's points; with fewer the track is hidden
 _WHOLE_SHARE = 0.9
-_DARK_SHARE = 0.6
 
 
 class Evidence:
@@ -24,6 +23,7 @@ class Evidence:
         self.is_object = np.array([track.kind == "object" for track in tracks], bool)
         self.same_kind = self.is_object[:, None] == view.is_object
         self.distances = np.linalg.norm(self.boxes.center - view.free_space.position, axis=1)
+        self._looseness = np.where(self.is_object, 1, 2)  # over a slab's width, a small error of pose adds up
         self._judge_points()
         self._judge_detections()
 
@@ -36,7 +36,7 @@ class Evidence:
             foreign=self._foreign[index, samples],
             new_share=1 - self.held[index, label] - self.foreign[index, label],
             lost_share=self.recall[index, self._view.is_object].sum() - self.recall[index, label],
-            empty_share=self.empty_share[index] if self.visible[index] else 1 - self.held[index, label],
+            empty_share=self.empty_share[index],
             distance=self.distances[index],
         )
 
@@ -53,7 +53,7 @@ class Evidence:
         self._starts, owner = np.append(0, np.cumsum(totals)), np.repeat(np.arange(len(tracks)), totals)
         cells, z = view.free_space.locate(np.concatenate([np.zeros((0, 3)), *(track.points for track in tracks)]))
         depth, labels, in_view = view.depth.take(cells), view.labels.take(cells), view.in_view.take(cells)
-        behind = (depth - z) / surface_tolerance(z)
+        behind = (depth - z) / (surface_tolerance(z) * self._looseness[owner])
         present = (np.abs(behind) <= 1) & view.in_range.take(cells)
         self._empty, self._labels = view.free_space.is_empty(cells, z), np.where(present, labels.astype(np.intp), -1)
 
@@ -70,7 +70,7 @@ class Evidence:
         sunk = count(present & (behind > 0.5) & np.append(~view.is_object, False)[labels]) * self.is_object
         self.gone = self.visible & (empty + sunk > found - sunk)
         # On a support without readings, an object has gone when its own have, unless the camera has come too near.
-        dark = np.array([track.dark_support > _DARK_SHARE for track in tracks], bool)
+        dark = np.array([track.on_dark_support for track in tracks], bool)
         if dark.any() and view.depth.any():
             last, nearest = np.array([track.distance for track in tracks]), view.depth[view.depth > 0].min()
             in_range = (self.distances > last - surface_tolerance(last)) | (count(z < nearest) == 0)
@@ -84,7 +84,8 @@ class Evidence:
         self._sample_starts = np.append(0, np.cumsum(view.counts))
         depths = view.free_space.to_optical.transform(view.points)[:, 2]
         inside = np.zeros((len(self.boxes), len(depths)), bool)
-        inside[self.visible] = self.boxes[self.visible].outside(view.points) <= surface_tolerance(depths)
+        tolerance = surface_tolerance(depths) * self._looseness[self.visible, None]
+        inside[self.visible] = self.boxes[self.visible].outside(view.points) <= tolerance
         objects, structures = (inside[self.shown & kind].any(axis=0) for kind in (self.is_object, ~self.is_object))
         self._foreign = np.where(self.is_object[:, None], objects, structures) & ~inside
         self.held, self.foreign = self._shares(inside), self._shares(self._foreign)

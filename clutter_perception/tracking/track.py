@@ -1,5 +1,6 @@
 """One hypothesis of an object or a structure: its surface points, its sightings, and the box that follows from them."""
 
+import math
 from collections import deque
 from enum import Enum, auto
 from typing import NamedTuple
@@ -9,14 +10,17 @@ import numpy as np
 from ..geometry.boxes import CORNER_SIGNS, Boxes
 from ..geometry.noise import depth_noise, surface_tolerance
 from .estimator import Sighting, estimate_object, estimate_slab, named_like
+from .motion import STILL_RAD
 from .view import Detection, View
 
 _MEMORY_LOOKS = 60  # hits and misses fade over this many looks
+_CONFIRMING_HITS = 2.5  # that is three, since they fade
+_PLAUSIBLE_RATE, _REFUTED_RATE = 0.3, 0.1  # of looks that are hits
 _WINDOW = 8  # detections that must agree before a box changes in an unchanged view
 _SIGHTINGS = 8
 _POINTS_ACROSS = 16  # along a box's diagonal
 _MOST_VOTES = 3
-_STILL_RAD, _NEW_VIEW_RAD = 0.003, 0.04
+_NEW_VIEW_RAD = 0.04
 # An object has moved once this share of its surface is seen empty. A moving camera's pose is less sure.
 _MOVED_SHARE, _MOVED_SHARE_IN_MOTION = 0.04, 0.3
 _CHANGED_SHARE = 0.1  # of a surface, new or lost to another object
@@ -49,14 +53,32 @@ class Track:
         self.kind, self.score, self.box = detection.kind, detection.score, detection.box
         self.hits = self.looks = 1.0
         self.last_seen = view.stamp
-        self.absent_s = 0.0  # for how long it has been seen empty or, as a candidate, has not been seen
-        self._changed_frames = 0
+        self.empty_s = 0.0  # for how long its place has been seen empty
+        self.idle_frames = 0  # since it was last detected
+        self._changed_frames, self._settled, self.on_dark_support = 0, False, False
+        self._sightings: list[Sighting] = []
         self._start_from(detection, view)
-        self.dark_support = view.dark_around(self.box)
 
     @property
     def shown(self) -> bool:
         return self.state in (State.SEEN, State.HIDDEN)
+
+    @property
+    def plausible(self) -> bool:
+        return self.hits >= _PLAUSIBLE_RATE * self.looks
+
+    @property
+    def confirmed(self) -> bool:
+        return self.plausible and self.hits >= _CONFIRMING_HITS
+
+    @property
+    def refuted(self) -> bool:
+        """The detector keeps making something else of its surface."""
+        return self.hits < _REFUTED_RATE * self.looks or not (self.plausible or self.hits >= _CONFIRMING_HITS)
+
+    @property
+    def abandoned(self) -> bool:
+        return self.hits < _REFUTED_RATE * max(self.looks, self.idle_frames)
 
     @property
     def spacing(self) -> float:
@@ -66,35 +88,46 @@ class Track:
         """The detector had a fair look at its surface, and made something else of it."""
         self.hits, self.looks = self.hits * (1 - 1 / _MEMORY_LOOKS), self.looks * (1 - 1 / _MEMORY_LOOKS) + 1
 
-    def hit(self, detection: Detection, view: View, look: Look | None, at_once: bool) -> None:
-        """`look` is None for an object that was found at another place."""
+    def hit(self, detection: Detection, view: View, look: Look | None, at_once: bool) -> float:
+        """`look` is None for an object that was found at another place.
+
+        Returns how much there is to `learn` from this view: 1 or more if it is a new one.
+        """
         self.miss()
         self.hits += 1
         self.score += (detection.score - self.score) / (1 if at_once else min(self.hits, _WINDOW))
         if look is None:
             self._move_to(detection, view)
-            return
+            return 0.0
         self.distance = look.distance
+        self.on_dark_support = self.on_dark_support and view.is_dark_around(self.box)
         self._recent.append(detection.box)
         change = view.free_space.change_from(self._sightings[-1].free_space, look.distance)
-        still, changed = change < _STILL_RAD, max(look.new_share, look.lost_share) > _CHANGED_SHARE
+        still, changed = change < STILL_RAD, max(look.new_share, look.lost_share) > _CHANGED_SHARE
         self._changed_frames = self._changed_frames + 1 if changed else 0
-        outgrown = changed or (self.kind == "structure" and look.new_share > 0)
         if look.empty.sum() > 2 and look.empty_share > (_MOVED_SHARE if still else _MOVED_SHARE_IN_MOTION):
             self._move_to(detection, view)
-        elif at_once or change > _NEW_VIEW_RAD or (outgrown and not still):
-            self._learn(detection, detection.box, view, look)
-            self._recent.clear()
-            self._settled = False
+        elif at_once or (not still and self.kind == "structure" and look.new_share > 0):
+            return math.inf  # what a slab does not reach is clutter, so it cannot wait
+        elif change > _NEW_VIEW_RAD or (changed and not still):
+            return change / _NEW_VIEW_RAD + changed
         elif len(self._recent) == _WINDOW:
             if self._settled and self._is_nudged():
                 self._move_to(detection, view)
             elif not self._settled or self._changed_frames >= _WINDOW:
-                self._learn(detection, self._typical(), view, look)
+                self._refit(detection, self._typical(), view, look)
                 self._settled = True
+        return 0.0
+
+    def learn(self, detection: Detection, view: View, look: Look) -> None:
+        """Take in a new view. If the camera then rests, the box is settled once more."""
+        self._refit(detection, detection.box, view, look)
+        self._recent.clear()
+        self._settled = False
 
     def _start_from(self, detection: Detection, view: View) -> None:
         self.distance = self.farthest = float(np.linalg.norm(self.box.center - view.free_space.position)) + 1e-6
+        self.on_dark_support = self.kind == "object" and view.is_dark_around(self.box)
         # A box without readings, such as one that the robot put down, is there for as long as its core is not empty.
         core = self.box.center + (CORNER_SIGNS * self.box.half / 3) @ self.box.axes
         own = detection.points[_inside(detection.box, detection.points, self.distance)]
@@ -124,10 +157,9 @@ class Track:
         resized = np.abs(np.sort(recent.size) - np.sort(self._resting.size)).max()
         return bool(np.abs(shifts.mean(axis=0)).max() > 2 * max(np.ptp(shifts, axis=0).max(), resized))
 
-    def _learn(self, detection: Detection, guess: Boxes, view: View, look: Look) -> None:
+    def _refit(self, detection: Detection, guess: Boxes, view: View, look: Look) -> None:
         """Take this view in, and estimate the box again."""
         self._resting, self._changed_frames, self.farthest = guess, 0, max(self.farthest, look.distance)
-        self.dark_support += (view.dark_around(self.box) - self.dark_support) / _WINDOW
         self._vote(detection, look)
         # A detection of just a part, or of a neighbour too, is no guess at the whole.
         partial = np.mean(guess.outside(self.points) > surface_tolerance(look.distance)) > _MOVED_SHARE_IN_MOTION
@@ -161,7 +193,7 @@ class Track:
         self._sightings.append(sighting)
         places = np.array([each.free_space.position for each in self._sightings])
         gaps = np.linalg.norm(places[:, None] - places, axis=2) + np.where(np.tri(len(places)), np.inf, 0)
-        if len(places) > _SIGHTINGS or (self.kind == "object" and gaps.min() < _STILL_RAD * distance):
+        if len(places) > _SIGHTINGS or (self.kind == "object" and gaps.min() < STILL_RAD * distance):
             del self._sightings[int(gaps.min(axis=1).argmin())]
 
 

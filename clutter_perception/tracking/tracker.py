@@ -12,15 +12,15 @@ import numpy as np
 
 from ..errors import ClutterError
 from ..fitting.ownership import CLUTTERED, UNCLAIMED
-from ..geometry.boxes import Boxes
+from ..geometry.boxes import MATCH_IOU, Boxes
 from ..geometry.camera import Camera
 from ..geometry.cuboid import Cuboid, Kind, to_boxes, to_cuboids
-from ..geometry.noise import margin
 from ..geometry.pose_argument import PoseLike, to_pose
 from ..scene import Scene
-from .association import associate, rivals_for
+from .association import associate, associate_unplaced, rivals_for
 from .evidence import Evidence
 from .ids import next_free_id
+from .motion import Motion, MotionSensor
 from .painting import paint
 from .track import State, Track
 from .view import Detection, View
@@ -29,8 +29,7 @@ MAX_TRACKS = 256
 _NOMINAL_PERIOD_S = 1 / 30  # passes between frames whose stamps stand still
 _LONE_FRAME_S = 1.0  # after a longer gap, a frame cannot wait for others to confirm it
 _GLITCH_S = 0.12  # a box outlasts a glitch of depth or pose this long
-_CONFIRMING_HITS = 2.5
-_SHOWN_RATE, _DROPPED_RATE = 0.3, 0.1  # of looks that are hits
+_REFITS, _URGENT_NOVELTY = 4, 5.0  # boxes a frame; and beyond this none waits, as after a leap of the camera
 _OUTDOING_RATIO = 1.5  # of the hits of a published rival
 
 
@@ -48,7 +47,7 @@ class Tracker:
         self._placed: list[Cuboid] = []
         self._stamp: float | None = None
         self._posed = False
-        self._resting_depth = np.zeros((0, 0))
+        self._sensor, self._motion = MotionSensor(), Motion.RESTING
 
     @staticmethod
     def warm_up() -> None:
@@ -95,13 +94,12 @@ class Tracker:
         view = View(scene, depth, camera, to_pose(pose), stamp_seconds)
         self._add_placed(view)
         elapsed = self._advance(stamp_seconds, pose is not None)
+        self._motion = self._sensor.update(view, pose is not None, elapsed)
         at_once |= elapsed > _LONE_FRAME_S
         evidence = Evidence(self._tracks, view)
-        matches, moved = associate(evidence, view)
+        matches, moved = (associate_unplaced if self._motion is Motion.UNPLACED else associate)(evidence, view)
         rivals = {label: self._rivals(label, evidence, view, matches) for label in range(len(view.detections))}
-        for index, label in matches.items():
-            look = None if index in moved else evidence.look(index, label)
-            self._tracks[index].hit(view.detections[label], view, look, at_once)
+        self._continue(evidence, view, matches, moved, at_once)
         self._set_states(evidence, view, matches, math.inf if at_once else elapsed)
         track_of = {label: self._tracks[index] for index, label in matches.items()}
         for detection in view.detections:
@@ -109,7 +107,7 @@ class Tracker:
                 track_of[detection.label] = Track(detection, view)
                 self._tracks.append(track_of[detection.label])
         for label, track in sorted(track_of.items()):
-            self._contest(track, label, rivals[label], evidence, at_once)
+            self._contest(track, label, rivals[label], evidence, at_once or self._motion is Motion.UNPLACED)
         result = self._result(view, track_of, rivals)
         self._prune()
         return result
@@ -138,61 +136,73 @@ class Tracker:
         others[[index for index, matched in matches.items() if matched == label]] = False
         return rivals_for(label, others, evidence, bool(view.is_object[label])) if others.any() else []
 
+    def _continue(
+        self, evidence: Evidence, view: View, matches: dict[int, int], moved: set[int], at_once: bool
+    ) -> None:
+        """Boxes take turns at learning from a moving camera, so that the time per frame stays bounded."""
+        due = []
+        for index, label in matches.items():
+            track, detection = self._tracks[index], view.detections[label]
+            look = None if index in moved else evidence.look(index, label)
+            if (novelty := track.hit(detection, view, look, at_once)) and look:
+                due.append((novelty, track, detection, look))
+        for rank, (novelty, track, detection, look) in enumerate(sorted(due, key=lambda each: -each[0])):
+            if rank < _REFITS or novelty > _URGENT_NOVELTY:
+                track.learn(detection, view, look)
+
     def _set_states(self, evidence: Evidence, view: View, matches: dict[int, int], elapsed: float) -> None:
-        unplaced = not self._posed and self._camera_has_moved(view)
         for index, track in enumerate(self._tracks):
-            if index in matches:
-                track.last_seen, track.absent_s = view.stamp, 0.0
-                track.state = State.CANDIDATE if track.state is State.CANDIDATE else State.SEEN
-            elif evidence.gone[index] or track.state is State.GONE:
-                track.absent_s += elapsed
-                if track.shown:
-                    track.state = State.GONE if track.absent_s > _GLITCH_S else State.HIDDEN
-            elif not evidence.visible[index]:
-                track.absent_s = math.inf if unplaced else 0.0 if track.shown else track.absent_s + elapsed
-                if track.shown:
-                    track.state = State.GONE if unplaced else State.HIDDEN
+            detected = index in matches
+            empty = not detected and (evidence.gone[index] or track.state is State.GONE)
+            track.idle_frames = 0 if detected else track.idle_frames + 1
+            track.empty_s = track.empty_s + elapsed if empty else 0.0
+            if detected:
+                state = State.SEEN
+            elif track.empty_s > _GLITCH_S or track.state is State.GONE or self._motion is Motion.UNPLACED:
+                state = State.GONE
+            elif empty or not evidence.visible[index]:
+                state = State.HIDDEN
             else:
-                track.last_seen, track.absent_s = view.stamp, 0.0
                 if evidence.fair[index]:
                     track.miss()
-                if track.shown:
-                    track.state = State.SEEN if track.hits >= _DROPPED_RATE * track.looks else State.CANDIDATE
-
-    def _camera_has_moved(self, view: View) -> bool:
-        """Without poses, only a change of most of the depth image tells."""
-        before, now = self._resting_depth, view.depth
-        moved = before.shape != now.shape
-        if not moved:
-            both = (before > 0) & (now > 0)
-            moved = 2 * np.count_nonzero(both & (np.abs(now - before) > margin(now))) > np.count_nonzero(both)
-        if moved or not before.any():
-            self._resting_depth = now
-        return moved
+                state = State.CANDIDATE if track.refuted else State.SEEN
+            if state is State.SEEN:
+                track.last_seen = view.stamp
+            if track.state is not State.CANDIDATE:
+                track.state = state
 
     def _contest(self, track: Track, label: int, indices: list[int], evidence: Evidence, at_once: bool) -> None:
         """Publish a detected track once it is confirmed and has outdone the published ones that explain its surface."""
-        confirmed = track.hits >= max(_CONFIRMING_HITS, _SHOWN_RATE * track.looks)
-        if not (track.shown or confirmed or at_once) or (track.shown and not indices):
+        if track.shown and not indices:
             return
-        indices = [index for index in indices if self._tracks[index].shown]
+        # Where every detection is published, no detection replaces another.
+        indices = [i for i in indices if self._tracks[i].shown and not (at_once and self._tracks[i].idle_frames == 0)]
         if evidence.held[indices, label].sum() < 0.5:
             indices = [index for index in indices if track.shown and evidence.same_kind[index, label]]
         rivals = [self._tracks[index] for index in indices]
-        outdone = at_once or all(track.hits > _OUTDOING_RATIO * rival.hits + 1 for rival in rivals)
-        if not (outdone and evidence.fair[indices].all()):
+        if rivals:
+            outdone = track.confirmed and all(track.hits > _OUTDOING_RATIO * rival.hits + 1 for rival in rivals)
+            wins = (at_once or outdone) and evidence.fair[indices].all()
+        else:  # a moving camera has no time to wait for what comes into view
+            wins = at_once or track.confirmed or (self._motion is not Motion.RESTING and track.plausible)
+        if not wins:
             return
         for rival in rivals:
             rival.state = State.CANDIDATE
         if not track.shown:
-            # An id stays with its place, whichever way the detector comes to see what is there.
-            earlier = [rival.id for rival in sorted(rivals, key=lambda rival: -float(rival.box.iou(track.box)))]
-            in_use = self._held | {other.id for other in self._tracks if other.state is not State.CANDIDATE}
-            track.id = next((id for id in (track.id, *earlier) if id and id not in in_use), 0) or self._new_id()
-            track.state = State.SEEN
+            track.id, track.state = self._id_for(track, rivals), State.SEEN
 
-    def _new_id(self) -> int:
-        self._last_id = next_free_id(self._last_id, self._held | {track.id for track in self._tracks})
+    def _id_for(self, track: Track, replaced: list[Track]) -> int:
+        """An id stays with its place, whichever way the detector comes to see what is there."""
+        in_use = self._held | {other.id for other in self._tracks if other.state is not State.CANDIDATE}
+        if track.id and track.id not in in_use:
+            return track.id
+        withdrawn = [other for other in self._tracks if other.id and other.id not in in_use]
+        overlaps = Boxes.concatenate(other.box for other in withdrawn).iou(track.box)
+        for index in np.argsort(-overlaps):
+            if 2 * overlaps[index] > MATCH_IOU or withdrawn[index] in replaced:
+                return withdrawn[index].id
+        self._last_id = next_free_id(self._last_id, self._held | {other.id for other in self._tracks})
         return self._last_id
 
     def _result(self, view: View, track_of: dict[int, Track], rivals: dict[int, list[int]]) -> Scene:
@@ -213,9 +223,7 @@ class Tracker:
     def _prune(self) -> None:
         """Beyond the limit, candidates go first, and then what was seen longest ago."""
         self._tracks = [
-            track
-            for track in self._tracks
-            if track.shown or (track.absent_s <= _LONE_FRAME_S and track.hits >= _DROPPED_RATE * track.looks)
+            track for track in self._tracks if track.shown or (track.empty_s <= _LONE_FRAME_S and not track.abandoned)
         ]
         if len(self._tracks) > MAX_TRACKS:
             self._tracks = sorted(self._tracks, key=lambda track: (not track.shown, -track.last_seen))[:MAX_TRACKS]

@@ -108,12 +108,12 @@ class View:
         fx, fy, cx, cy = self.free_space.lens
         return pose.transform(np.column_stack([(columns - 1 - cx) / fx * z, (rows - 1 - cy) / fy * z, z])), counts
 
-    def dark_around(self, box: Boxes) -> float:
-        """The share of the cells just outside a box's outline that have no reading, as on a black mat."""
+    def is_dark_around(self, box: Boxes) -> bool:
+        """Whether most cells just outside a box's outline that have no reading, as on a black mat."""
         rows, columns = np.divmod(self.free_space.locate(box.corners)[0], self.depth.shape[1])
         window = np.s_[max(rows.min() - 2, 1) : rows.max() + 3, max(columns.min() - 2, 1) : columns.max() + 3]
         holes = (self.depth[window] == 0) & self.in_view[window]
-        return float(np.concatenate([holes[0], holes[-1], holes[:, 0], holes[:, -1]]).mean())
+        return bool(np.concatenate([holes[0], holes[-1], holes[:, 0], holes[:, -1]]).mean() > 0.5)
 
 
 def _with_rim(image: np.ndarray, value: int) -> np.ndarray:

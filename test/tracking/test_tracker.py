@@ -8,10 +8,12 @@ from scipy.spatial.transform import Rotation
 
 from clutter_perception.errors import ClutterError
 from clutter_perception.geometry.camera import Camera
-from clutter_perception.geometry.cuboid import Cuboid
+from clutter_perception.geometry.cuboid import Cuboid, to_boxes, to_cuboids
+from clutter_perception.geometry.pose import Pose
 from clutter_perception.scene import Scene
 from clutter_perception.tracking import Tracker
 from clutter_perception.tracking.ids import MAX_ID, next_free_id
+from clutter_perception.tracking.tracker import MAX_TRACKS
 
 SHAPE, RATE = (90, 120), 30
 SLACK_M = 0.008  # a detection owns the points this close to it
@@ -23,14 +25,17 @@ def box(x, y, size=(0.14, 0.1, 0.08), yaw=0.0, lift=0.0, kind="object"):
     return Cuboid(0, kind, 0.9, (x, y, 1 - lift - size[2] / 2), size, tuple(turn.as_quat()))
 
 
-TABLE = box(0, 0, (3, 3, 0.02), lift=-0.02, kind="structure")
+TABLE = box(0, 0, (6, 3, 0.02), lift=-0.02, kind="structure")
 LEFT, RIGHT = box(-0.07, 0), box(0.1, 0, (0.1, 0.1, 0.06))
 ARM = box(-0.06, 0, (0.5, 0.15, 0.05), lift=0.25)
 
 
 def transformed(cuboid, pose):
-    center, axes = pose[:3, :3] @ cuboid.center + pose[:3, 3], pose[:3, :3] @ cuboid.axes
-    return Cuboid.from_axes(cuboid.id, cuboid.kind, cuboid.score, center, np.array(cuboid.size), axes)
+    return to_cuboids([(cuboid.id, cuboid.kind, cuboid.score)], to_boxes([cuboid]).transformed(pose))[0]
+
+
+def at(x=0.0, y=0.0, z=0.0, turn=None):
+    return Pose(np.eye(3) if turn is None else turn.as_matrix(), np.array([x, y, z], float))
 
 
 def degrees_between(first, second):
@@ -55,12 +60,12 @@ class Rig:
 
     def step(self, real, detected=None, camera_pose=None, posed=True, blind=None, **options):
         """The table is always there. Returns the shown objects by id, in the table's frame."""
-        pose = np.eye(4) if camera_pose is None else camera_pose
+        pose = camera_pose or Pose()
         real, detected = (
-            [transformed(cuboid, np.linalg.inv(pose)) for cuboid in [TABLE, *group]]
+            [transformed(cuboid, pose.inverse()) for cuboid in [TABLE, *group]]
             for group in (real, real if detected is None else detected)
         )
-        depth = self.depth_of(real)
+        depth = np.nan_to_num(self.depth_of(real), posinf=0)
         if blind is not None:
             depth[blind] = 0
         points, instances = self.camera.back_project(depth), np.zeros(SHAPE, np.uint16)
@@ -72,7 +77,7 @@ class Rig:
                 (np.abs((points - cuboid.center) @ cuboid.axes) < np.divide(cuboid.size, 2) + SLACK_M).all(-1)
             ] = cuboid.id
         raw = Scene(detected, (depth > 0) & (instances == 0), instances, UP)
-        given = camera_pose if posed else None
+        given = camera_pose.matrix if camera_pose and posed else None
         self.scene = scene = self.tracker.update(raw, depth, self.camera, 100 + self.frame / RATE, given, **options)
         self.frame += 1
         assert np.array_equal(scene.clutter.astype(int) + (scene.instances > 0), depth > 0)
@@ -262,18 +267,16 @@ def test_a_lasting_merger_replaces_its_parts():
 def test_with_poses_boxes_stand_still_and_outlast_leaving_the_view(lens):
     rig = Rig(Camera(130, 130, 59.5, 44.5, lens))
     for shift in [*np.linspace(0, 0.8, 15), *np.linspace(0.8, 0, 15)]:
-        pose = np.eye(4)
-        pose[0, 3], pose[:3, :3] = shift, Rotation.from_euler("z", shift).as_matrix()
+        pose = at(shift, turn=Rotation.from_euler("z", shift))
         shown = rig.step([LEFT, RIGHT], [LEFT, RIGHT] if shift < 0.45 else [], camera_pose=pose)
         assert list(shown) == [2, 3]
         assert np.allclose(shown[2].corners, LEFT.corners, atol=1e-6)
 
 
 def test_without_poses_a_moving_camera_leaves_no_box_behind():
-    rig, pose = Rig(), np.eye(4)
-    rig.run(5, [LEFT], camera_pose=pose, posed=False)
-    pose[:3, 3] = (1, 0, 0.3)
-    assert not rig.run(RATE + 5, [LEFT], [], camera_pose=pose, posed=False)
+    rig = Rig()
+    rig.run(5, [LEFT])
+    assert not rig.step([LEFT], [], camera_pose=at(1, z=0.3), posed=False)
 
 
 def test_time_that_jumps_back_starts_afresh_and_time_that_stands_still_passes():
@@ -294,6 +297,8 @@ def test_frames_without_readings_or_cuboids():
         assert not (scene.cuboids or scene.clutter.any() or scene.instances.any())
     with pytest.raises(ClutterError, match="finite 4x4"):
         rig.tracker.update(scene, nothing, rig.camera, 1, np.full((4, 4), np.nan))
+    with pytest.raises(ClutterError, match="stamp"):
+        rig.tracker.update(scene, nothing, rig.camera, np.nan)
     with pytest.raises(ClutterError, match="shape"):
         rig.tracker.update(scene, nothing[1:], rig.camera, 1)
 
@@ -301,3 +306,74 @@ def test_frames_without_readings_or_cuboids():
 def test_ids_wrap_round_to_free_ones():
     assert next_free_id(MAX_ID - 1, {1}) == MAX_ID
     assert next_free_id(MAX_ID, {1, 2, 4}) == 3
+
+
+def test_a_box_out_of_view_stays_for_hours_and_says_when_it_was_seen():
+    rig = Rig()
+    rig.run(3, [LEFT], camera_pose=at())
+    for _ in range(20):
+        rig.frame += 600 * RATE
+        assert list(rig.step([LEFT], [], camera_pose=at(2))) == [2]
+    assert rig.scene.last_seen[2] == 100 + 2 / RATE
+    assert np.allclose(rig.tracker.cuboids[1].corners, LEFT.corners)
+    rig.frame += 600 * RATE
+    assert not rig.step([], camera_pose=at())
+
+
+def test_with_poses_a_stamp_that_jumps_back_drops_nothing():
+    rig = Rig()
+    rig.run(20, [LEFT], camera_pose=at())
+    rig.frame = 0
+    assert list(rig.step([LEFT], [], camera_pose=at(2))) == [2] and rig.scene.last_seen[2] < 100
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_box_on_a_black_mat_goes_when_it_is_removed_and_not_when_it_is_covered(at_once):
+    rig = Rig()
+    mat, own = rig.depth_of([box(-0.07, 0, (0.4, 0.4, 0.001))]) < 2, rig.depth_of([LEFT]) < 2
+    rig.run(5, [LEFT], blind=mat & ~own, at_once=at_once)
+    assert 2 in rig.run(10, [LEFT, ARM], [], blind=mat & (rig.depth_of([ARM]) > 2), at_once=at_once)
+    assert not rig.run(1 if at_once else 5, [], blind=mat, at_once=at_once)
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_box_survives_the_camera_coming_down_on_it(at_once):
+    rig, real = Rig(), box(0, 0, (0.3, 0.2, 0.15))
+    for height in [*np.linspace(0.85, 0.1, 25), *[0.1] * 150]:
+        top = box(0, 0, (min(0.3, 0.92 * height), min(0.2, 0.69 * height), 0.01), lift=0.14, kind="structure")
+        shown = rig.step([real], [real if height > 0.3 else top], at(z=0.85 - height), at_once=at_once)
+        assert np.allclose(shown[2].corners, real.corners, atol=0.005)
+
+
+@pytest.mark.parametrize("guessed", [0.06, 0.3])
+def test_new_views_correct_a_hidden_side_that_was_guessed_too_short_or_too_long(guessed):
+    """From the side, the detector cannot tell the length. If it guesses long, it does so from everywhere."""
+    rig, real = Rig(), box(0, 0, (0.16, 0.1, 0.1))
+    for degrees in [88] * 10 + [*np.linspace(88, -32, 25)]:
+        pose = at(z=0.95) @ at(turn=Rotation.from_euler("y", degrees, degrees=True)) @ at(z=-0.7)
+        length = guessed if degrees > 85 else max(guessed, 0.16)
+        shown = rig.step([real], [box(length / 2 - 0.08, 0, (length, 0.1, 0.09), lift=0.01)], pose)
+    (found,) = shown.values()
+    assert np.abs(found.corners - real.corners).max() < 0.025
+
+
+def test_a_held_id_passes_to_no_other_and_comes_back_where_the_object_is_put_down():
+    rig = Rig()
+    rig.run(5, [LEFT], camera_pose=at())
+    rig.tracker.hold([2, 3])
+    assert list(rig.run(5, [LEFT], camera_pose=at())) == [4]
+    rig.tracker.hold([])
+    rig.tracker.place(replace(box(2, 0), id=2))
+    assert rig.run(5, [LEFT], camera_pose=at())[2].center == pytest.approx(box(2, 0).center)
+    assert list(rig.run(5, [box(2.004, 0)], camera_pose=at(2))) == [2, 4]
+    assert list(rig.run(10, [], camera_pose=at(2))) == [4]
+
+
+def test_memory_is_bounded_and_keeps_the_newest():
+    rig = Rig()
+    for step in range(MAX_TRACKS // 6):
+        shown = rig.step(
+            [], [box(5 * step + 0.1 * k, 0, (0.05,) * 3, lift=-1) for k in range(8)], at(5 * step), at_once=True
+        )
+    assert len(rig.tracker.cuboids) == MAX_TRACKS
+    assert min(cuboid.center[0] for cuboid in shown.values()) > 0

@@ -20,12 +20,14 @@ from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from rig import COMPILE_PATIENCE_S, OPTICAL, FakeCamera, points, stamp_of
 from scipy.spatial import cKDTree
+from std_msgs.msg import String
 
 from clutter_perception.frame import to_metres
 from clutter_perception.geometry.boxes import Boxes
 from clutter_perception.geometry.pose import Pose
 from clutter_perception.ros.box_messages import detected_box
 from clutter_perception.ros.inputs import OWN_TOPICS
+from clutter_perception.ros.latched import latched
 from clutter_perception.ros.node import DetectorNode
 from clutter_perception.ros.outputs import TOPICS
 from clutter_perception.training.rendering import compose, render
@@ -178,3 +180,23 @@ def test_the_promise_holds_through_random_events(cell, seed):
         print(event)
         getattr(story, event)(SLOTS[rng.integers(len(SLOTS))])
         story.check()
+
+
+def test_the_robots_description_gives_the_fixed_frame_and_takes_its_body_out_of_the_scene(cell):
+    story = Story(cell, continuous=True)
+    story.check()
+    shape = '<collision><origin rpy="0 0 0.3"/><geometry><box size="{} {} {}"/></geometry></collision>'.format(*SIZE)
+    joint = '<joint name="j" type="floating"><parent link="base"/><child link="hand"/></joint>'
+    urdf = f'<robot name="r"><link name="base"/><link name="hand">{shape}</link>{joint}</robot>'
+    story.hand = np.array(SLOTS[3])  # this box turns out to be the robot's hand
+    cell.user.create_publisher(String, "robot_description", latched()).publish(String(data=urdf))
+    story.detector.set_parameters([Parameter("tf.robot_root", value=True), Parameter("target_frame", value="")])
+
+    def hand_is_gone():
+        detections, cloud = story.show(story.frame())
+        assert detections.header.frame_id == "base"
+        on_hand = box_round(np.add(SLOTS[3], (0, 0, 0.02))).outside(CAMERA.transform(points(cloud)[0])) < 0
+        in_moveit = (story.moveit.solids.outside(np.array([SLOTS[0], SLOTS[3]]) - BASE) < 0).any(axis=0)
+        return not on_hand.any() and in_moveit.tolist() == [True, False]
+
+    cell.until(hand_is_gone)
