@@ -14,7 +14,8 @@ _LEAST_FRAGMENT_CELLS, _LEAST_INSTANCE_CELLS = 8, 16
 _MOST_GROUPED = 400  # fragments; bounds the time that a noisy frame takes
 # The columns of a fragment's sums. All but the first two are weighted by how far inside the fragment a cell is.
 _CELLS, _STRUCTURE, _WEIGHT, _OBJECT, _COLUMN, _ROW, _RADIUS, _IDENTITY = range(8)
-_LINK = np.array([0.0, 1.0, 1.0, 0.4, 10.0, 2.0])
+_EVEN_BOUNDARY = 0.4  # a border with this mean boundary says nothing
+_BORDER_LOGIT, _APART_LOGIT, _SHORT_BORDER_CELLS = 10.0, -2.0, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ def find_segments(maps: Maps) -> Segments:
     index = np.full(count, -1, np.int32)
     index[things] = np.arange(len(things))
     merged = sums[things]
-    group = _agglomerate(merged, _sum_borders(fragments, index, len(things), maps.boundary), _LINK)
+    group = _agglomerate(merged, _sum_borders(fragments, index, len(things), maps.boundary))
 
     kept = (group == np.arange(len(things))) & (merged[:, _CELLS] >= _LEAST_INSTANCE_CELLS)
     instance_of = np.zeros(count, np.int32)
@@ -128,7 +129,7 @@ def _sum_borders(fragments: np.ndarray, index: np.ndarray, count: int, boundary:
 
 
 @kernel
-def _link(sums: np.ndarray, borders: np.ndarray, a: int, b: int, link: np.ndarray) -> float:
+def _link(sums: np.ndarray, borders: np.ndarray, a: int, b: int) -> float:
     """Positive where two groups are more likely one object than two."""
     per_a, per_b = 1 / sums[a, _WEIGHT], 1 / sums[b, _WEIGHT]
     apart, unlike = 0.0, 0.0
@@ -137,21 +138,20 @@ def _link(sums: np.ndarray, borders: np.ndarray, a: int, b: int, link: np.ndarra
     apart /= sums[a, _RADIUS] * per_a * sums[b, _RADIUS] * per_b
     for c in range(_IDENTITY, sums.shape[1]):
         unlike += (sums[a, c] * per_a - sums[b, c] * per_b) ** 2
-    logit = link[0] + SAME_OBJECT_LOGIT - link[1] * apart - link[2] * unlike
-    length = borders[a, b, 0]
-    if length == 0:
-        return logit - link[5]
-    return logit + link[4] * (link[3] - borders[a, b, 1] / length) * length / (length + 2) - link[5] * 2 / (length + 2)
+    # A long border speaks for or against by its boundary. With a short one or none, the groups start out apart.
+    length, strength = borders[a, b, 0], borders[a, b, 1]
+    border = _BORDER_LOGIT * (_EVEN_BOUNDARY * length - strength) + _APART_LOGIT * _SHORT_BORDER_CELLS
+    return SAME_OBJECT_LOGIT - apart - unlike + border / (length + _SHORT_BORDER_CELLS)
 
 
 @kernel
-def _agglomerate(sums: np.ndarray, borders: np.ndarray, link: np.ndarray) -> np.ndarray:
+def _agglomerate(sums: np.ndarray, borders: np.ndarray) -> np.ndarray:
     """Merge the likeliest pair until none is likely. Returns each fragment's group, whose row then has the sums."""
     count = len(sums)
     group, links = np.arange(count), np.zeros((count, count), np.float32)
     for a in range(count):
         for b in range(a):
-            links[a, b] = _link(sums, borders, a, b, link)
+            links[a, b] = _link(sums, borders, a, b)
     while True:
         best, gone, kept = 0.0, 0, 0
         for a in range(count):
@@ -171,4 +171,4 @@ def _agglomerate(sums: np.ndarray, borders: np.ndarray, link: np.ndarray) -> np.
                 for c in range(2):
                     borders[kept, other, c] += borders[gone, other, c]
                     borders[other, kept, c] = borders[kept, other, c]
-                links[max(kept, other), min(kept, other)] = _link(sums, borders, kept, other, link)
+                links[max(kept, other), min(kept, other)] = _link(sums, borders, kept, other)

@@ -3,9 +3,12 @@
 import re
 
 import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ...errors import ClutterError
 from ...model.network import EMBEDDING_CHANNELS, GEOMETRY_CHANNELS, MAP_NAMES
 
 PRETRAINED = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
@@ -72,10 +75,11 @@ class Backbone(nn.Module):
         )
 
     def load_pretrained(self) -> None:
-        from huggingface_hub import hf_hub_download
-        from safetensors.torch import load_file
-
-        weights = load_file(hf_hub_download(PRETRAINED, "model.safetensors"))
+        try:
+            weights = load_file(hf_hub_download(PRETRAINED, "model.safetensors"))
+        except OSError as error:
+            cause = " ".join(str(error).split())
+            raise ClutterError(f"cannot download the weights {PRETRAINED} from Hugging Face: {cause}") from None
         self.load_state_dict({name: weights[_pretrained_name(name)] for name in self.state_dict()})
 
 
