@@ -31,7 +31,7 @@ setup(
     zip_safe=False,
     install_requires=["numpy>=1.21", "opencv-python-headless>=4.5.4", *REQUIREMENTS],
     extras_require={
-        "benchmark": ["open3d", "psutil"],
+        "benchmark": ["mujoco>=3.4", "open3d", "pillow", "psutil"],
         "network": ["huggingface_hub", "onnx", "safetensors", "torch>=2.9"],
         "test": ["hypothesis", "onnx", "psutil", "pytest>=7", "scikit-learn"],
     },
