@@ -30,20 +30,26 @@ def _open(path: Path | None, given: dict[str, Any]) -> "Source":
 @click.argument("path", metavar="[INPUT]", type=PATH, required=False)
 @options.out_option("The folder for the results.")
 @click.option("--overlay", is_flag=True, help="Also draw each result, into overlay/.")
+@click.option("--grasps", is_flag=True, help="Also plan grasps, into grasps/, and draw them into overlay/.")
 @options.model_option
 @options.up_option
 @options.set_option
 @click.option("--color", type=PATH, help="One colour image, in place of INPUT.")
 @click.option("--depth", type=PATH, help="Its depth.")
 @input_options
-def detect(path: Path | None, out: Path, overlay: bool, assignments: options.Assignments, **given: Any) -> None:
+def detect(
+    path: Path | None, out: Path, overlay: bool, grasps: bool, assignments: options.Assignments, **given: Any
+) -> None:
     """Find cuboids and clutter in a folder of images, a bag, an organised .pcd cloud or one frame."""
+    from ..grasping.gripper import GraspConfig
     from ..io.bags import is_frame_number
     from ..io.batch import Batch
     from ..io.detecting import frame_detector, ready_model
     from ..io.results import Results
 
-    (config,) = options.apply_settings(assignments, Config())
+    config, grasping = options.apply_settings(assignments, Config(), GraspConfig())
+    if grasping != GraspConfig() and not grasps:
+        raise ClutterError("the gripper's settings have no effect without --grasps")
     source, results, batch = _open(path, given), Results(out), Batch(config.threads)
     results.prepare(source.folders, source.files)
     model = ready_model(given["model"])
@@ -54,7 +60,7 @@ def detect(path: Path | None, out: Path, overlay: bool, assignments: options.Ass
         def work(item: Any) -> tuple[str, int]:
             results.remove(item if isinstance(item, str) else item.name)  # a frame that fails keeps no earlier result
             frame = source.load(item)
-            results.write(frame, scene := find(frame), overlay)
+            results.write(frame, scene := find(frame), overlay, grasping.gripper if grasps else None)
             return frame.name, sum(cuboid.kind == "object" for cuboid in scene.cuboids)
 
         return work

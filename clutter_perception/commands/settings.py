@@ -5,9 +5,10 @@ import click
 def settings() -> None:
     """List what --set can change, with the defaults."""
     from ..config import Config
+    from ..grasping.gripper import GraspConfig
     from ..training.recipe import Recipe
 
-    for title, group in (("Detection", Config()), ("Training", Recipe())):
+    for title, group in (("Detection", Config()), ("Grasps", GraspConfig()), ("Training", Recipe())):
         formatter = click.HelpFormatter(max_width=120)
         with formatter.section(title):
             rows = [

@@ -65,6 +65,11 @@ def read_cuboids(path: Path) -> tuple[list[Cuboid], bool]:
 
 
 def write_cuboids(path: Path, cuboids: Sequence[Cuboid], scores: bool = True) -> None:
-    """One cuboid a line, so that deleting a wrong one is deleting a line."""
-    entries = [{key: value for key, value in vars(cuboid).items() if scores or key != "score"} for cuboid in cuboids]
+    write_entries(
+        path, [{key: value for key, value in vars(each).items() if scores or key != "score"} for each in cuboids]
+    )
+
+
+def write_entries(path: Path, entries: Sequence[dict[str, Any]]) -> None:
+    """One a line, so that deleting a wrong one is deleting a line."""
     write_text(path, "[" + ",".join(f"\n  {json.dumps(entry)}" for entry in entries) + "\n]\n")

@@ -1,4 +1,6 @@
-"""A scene drawn on its colour image: tinted instances, orange clutter, striped unknown, and cuboids with ids."""
+"""A scene drawn on its colour image: tinted objects in their cuboids, orange clutter, striped unknown, and grasps."""
+
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -6,6 +8,7 @@ import numpy as np
 from ..geometry.boxes import CORNER_SIGNS, EDGES
 from ..geometry.camera import Camera
 from ..geometry.cuboid import Cuboid
+from ..grasping.gripper import Grasp, Gripper, best_of_each
 from ..scene import Scene
 
 Color = tuple[int, int, int]
@@ -29,7 +32,14 @@ OBJECT_RGB = (
 UNKNOWN_RGB = (235, 30, 50)
 _STRIPE_PERIOD_PX = 8
 _INK_RGB = (20, 24, 32)
-_TINT = 0.4
+_TINT, _STRUCTURE_TINT = 0.4, 0.22
+_STRUCTURE_SHADES = (
+    (120, 160, 230),
+    (190, 190, 200),
+    (130, 200, 200),
+    (170, 150, 215),
+)  # tell neighbouring slabs apart
+_BEST_GRASP_RGB, _GRASP_RGB = (255, 240, 0), (255, 255, 255)
 _REFERENCE_HEIGHT_PX = 480  # strokes and text grow with larger images
 _NEAR_M = 0.02
 _POINTS_PER_EDGE = 17  # a lens bends straight edges
@@ -43,15 +53,19 @@ def cuboid_color(cuboid: Cuboid) -> Color:
     return STRUCTURE_RGB if cuboid.kind == "structure" else OBJECT_RGB[(cuboid.id - 1) % len(OBJECT_RGB)]
 
 
+def grasp_color(rank: int) -> Color:
+    return _GRASP_RGB if rank else _BEST_GRASP_RGB
+
+
 def _tinted(rgb: np.ndarray, scene: Scene) -> np.ndarray:
-    objects = [cuboid for cuboid in scene.cuboids if cuboid.kind == "object"]
-    colors = np.zeros((256, 1, 3), np.uint8)
-    colors[1 : len(OBJECT_RGB) + 1, 0] = OBJECT_RGB
-    slots = np.zeros(np.iinfo(np.uint16).max + 1, np.uint8)
-    slots[[cuboid.id for cuboid in objects]] = [1 + OBJECT_RGB.index(cuboid_color(cuboid)) for cuboid in objects]
-    slot = slots.take(scene.instances)
-    paint = cv2.LUT(cv2.merge([slot] * 3), colors)
-    image = cv2.copyTo(cv2.addWeighted(rgb, 1 - _TINT, paint, _TINT, 0), slot, rgb.copy())
+    image = rgb.copy()
+    for kind, palette, share in (("object", OBJECT_RGB, _TINT), ("structure", _STRUCTURE_SHADES, _STRUCTURE_TINT)):
+        ids = np.array([cuboid.id for cuboid in scene.cuboids if cuboid.kind == kind], int)
+        colors, slots = np.zeros((256, 1, 3), np.uint8), np.zeros(np.iinfo(np.uint16).max + 1, np.uint8)
+        colors[1 : len(palette) + 1, 0], slots[ids] = palette, 1 + (ids - 1) % len(palette)
+        slot = slots.take(scene.instances)
+        paint = cv2.LUT(cv2.merge([slot] * 3), colors)
+        image = cv2.copyTo(cv2.addWeighted(rgb, 1 - share, paint, share, 0), slot, image)
     orange = cv2.LUT(cv2.merge([cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)] * 3), _CLUTTER_RAMP)
     image = np.asarray(cv2.copyTo(orange, scene.clutter.view(np.uint8), image))
     rows, columns = np.divmod(np.flatnonzero(scene.unknown), rgb.shape[1])
@@ -95,24 +109,37 @@ def _tag(image: np.ndarray, text: str, at: np.ndarray, color: Color, scale: int)
     cv2.putText(image, text, (x, y), _FONT, _FONT_SCALE * scale, _INK_RGB, scale, cv2.LINE_AA)
 
 
+def _scale(image: np.ndarray) -> int:
+    return max(1, round(min(image.shape[:2]) / _REFERENCE_HEIGHT_PX))
+
+
 def draw_overlay(rgb: np.ndarray, scene: Scene, camera: Camera) -> np.ndarray:
-    """A new (H, W, 3) uint8 RGB image. Structure is drawn thinly, under the objects."""
-    image, planes = _tinted(rgb, scene), _view_planes(camera, rgb.shape)
-    scale = max(1, round(min(rgb.shape[:2]) / _REFERENCE_HEIGHT_PX))
+    """A new (H, W, 3) uint8 RGB image. Objects get the front edges of their cuboids; structure gets only a tint."""
+    image, planes, scale = _tinted(rgb, scene), _view_planes(camera, rgb.shape), _scale(rgb)
     tags = []
     for cuboid in sorted(scene.cuboids, key=lambda cuboid: (cuboid.kind == "object", -cuboid.center[2])):
-        (lines, facing), color = _edges(cuboid, camera, planes), cuboid_color(cuboid)
         if cuboid.kind == "structure":
-            _stroke(image, lines[facing], color, scale)
             rows, columns = np.nonzero(scene.instances[::_TAG_STEP_PX, ::_TAG_STEP_PX] == cuboid.id)
-            if len(rows):  # its corners are mostly out of view, so its id goes on its own pixels
-                middle = np.argmin(np.hypot(rows - rows.mean(), columns - columns.mean()))
-                tags.append((cuboid, _TAG_STEP_PX * np.array([columns[middle], rows[middle]])))
-        elif len(lines):
-            _stroke(image, lines[~facing], color, scale)
-            _stroke(image, lines[facing], color, 2 * scale)
+            if len(rows):  # its id goes low on its own pixels, away from what stands on it
+                spot = np.argmin(np.hypot(rows - np.percentile(rows, 90), columns - np.median(columns)))
+                tags.append((cuboid, _TAG_STEP_PX * np.array([columns[spot], rows[spot]])))
+            continue
+        lines, facing = _edges(cuboid, camera, planes)
+        if len(lines):
+            _stroke(image, lines[facing], cuboid_color(cuboid), 2 * scale)
             points = lines.reshape(-1, 2)
             tags.append((cuboid, points[points[:, 1].argmin()]))
     for cuboid, at in tags:
         _tag(image, str(cuboid.id), at, cuboid_color(cuboid), scale)
     return image
+
+
+def draw_grasps(image: np.ndarray, grasps: Sequence[Grasp], gripper: Gripper, camera: Camera) -> None:
+    """Draw the best grasp on each object into an RGB image: the best of all in yellow, and the others in white."""
+    scale = _scale(image)
+    for rank, grasp in reversed(list(enumerate(best_of_each(grasps)))):
+        ends = grasp.pose.transform(gripper.sketch(grasp.opening))
+        lines = camera.project(ends[(ends[..., 2] > _NEAR_M).all(axis=1)].reshape(-1, 3)).reshape(-1, 2, 2)
+        width = scale if rank else 3 * scale
+        _stroke(image, lines, _INK_RGB, width + 2 * scale)
+        _stroke(image, lines, grasp_color(rank), width)

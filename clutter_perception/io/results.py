@@ -1,21 +1,23 @@
-"""A folder of results: cuboids/, clutter/, instances/, unknown/ and overlay/."""
+"""A folder of results: cuboids/, clutter/, instances/, unknown/, grasps/ and overlay/."""
 
 import os
 from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import ClutterError
 from ..frame import Frame
+from ..grasping import Gripper, describe_objects, plan_grasps
 from ..scene import Scene
-from .cuboid_files import NO_ID, read_cuboids, write_cuboids
+from .cuboid_files import NO_ID, read_cuboids, write_entries
 from .dataset import Dataset, Part, check_aligned, parts_of
 from .files import blaming, check_writable, write_png
 from .image_files import read_labels
-from .overlay import draw_overlay
+from .overlay import draw_grasps, draw_overlay
 
-RESULT_PARTS = ("cuboids", "clutter", "instances", "unknown", "overlay")
+RESULT_PARTS = ("cuboids", "clutter", "instances", "unknown", "grasps", "overlay")
 
 
 def _real(path: Path) -> Path:
@@ -40,7 +42,7 @@ class Results:
         self.folder = Path(folder)
 
     def path(self, part: str, name: str) -> Path:
-        return self.folder / part / f"{name}.{'json' if part == 'cuboids' else 'png'}"
+        return self.folder / part / f"{name}.{'json' if part in ('cuboids', 'grasps') else 'png'}"
 
     def prepare(self, datasets: Iterable[Dataset | Path] = (), inputs: Iterable[Path] = ()) -> None:
         """Refuse a folder where results would replace a dataset's files or the inputs, also by way of links."""
@@ -59,15 +61,24 @@ class Results:
                     )
         check_writable(self.path("cuboids", "probe"))
 
-    def write(self, frame: Frame, scene: Scene, overlay: bool = False) -> None:
-        """The JSON goes first and comes last, so a frame that has one is whole and from one run."""
+    def write(self, frame: Frame, scene: Scene, overlay: bool = False, gripper: Gripper | None = None) -> None:
+        """With a gripper, grasps are planned, written and drawn too.
+
+        The cuboids go first and come last, so a frame that has them is whole and from one run.
+        """
         self.remove(frame.name)
         write_png(self.path("clutter", frame.name), scene.clutter.view(np.uint8) * np.uint8(255))
         write_png(self.path("instances", frame.name), scene.instances)
         write_png(self.path("unknown", frame.name), scene.unknown.view(np.uint8) * np.uint8(255))
-        if overlay:
-            write_png(self.path("overlay", frame.name), draw_overlay(frame.rgb, scene, frame.camera))
-        write_cuboids(self.path("cuboids", frame.name), scene.cuboids)
+        grasps = plan_grasps(scene, frame.depth, frame.camera, gripper) if gripper else []
+        if overlay or gripper:
+            image = draw_overlay(frame.rgb, scene, frame.camera)
+            if gripper:
+                draw_grasps(image, grasps, gripper, frame.camera)
+                write_entries(self.path("grasps", frame.name), [vars(grasp) for grasp in grasps])
+            write_png(self.path("overlay", frame.name), image)
+        facts = {id: asdict(each) for id, each in describe_objects(scene, frame.depth, frame.camera).items()}
+        write_entries(self.path("cuboids", frame.name), [vars(each) | facts.get(each.id, {}) for each in scene.cuboids])
 
     def remove(self, name: str) -> None:
         for path in (self.path(part, name) for part in RESULT_PARTS):

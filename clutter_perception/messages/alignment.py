@@ -17,12 +17,12 @@ _UNIT_TOLERANCE = 0.01
 
 
 def transform_from(numbers: Sequence[float], name: str) -> Pose:
-    """The transform from the depth camera's optical frame to the colour camera's, as a user gives it."""
+    """The transform between two parts of a camera or of a gripper, as a user gives it."""
     if len(numbers) not in (3, 7) or not all(type(each) in (int, float) and math.isfinite(each) for each in numbers):
         raise ClutterError(f"{name} takes {TRANSFORM_FORMAT}, not {list(numbers)}")
     offset, turn = numbers[:3], numbers[3:] or (0.0, 0.0, 0.0, 1.0)
     if math.hypot(*offset) > _MOST_OFFSET_M:
-        raise ClutterError(f"{name} puts the two cameras {math.hypot(*offset):g} m apart; give it in metres")
+        raise ClutterError(f"{name} puts the two frames {math.hypot(*offset):g} m apart; give it in metres")
     if abs(math.hypot(*turn) - 1) > _UNIT_TOLERANCE:
         raise ClutterError(f"{name} must end in a unit quaternion x, y, z, w, not {list(turn)}")
     return Pose.from_quaternion(turn, offset)

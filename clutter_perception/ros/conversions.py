@@ -1,11 +1,14 @@
 """Images, calibrations and cuboids as ROS messages."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
+from ..geometry import pose as rigid
 from ..geometry.camera import Camera
 from ..geometry.cuboid import Cuboid
 from ..messages.calibration import info_fields
@@ -39,9 +42,16 @@ def info_message(camera: Camera, shape: tuple[int, ...], header: Header) -> Came
 
 
 def pose_message(cuboid: Cuboid) -> Pose:
-    position = dict(zip("xyz", map(float, cuboid.center), strict=True))
-    orientation = dict(zip("xyzw", map(float, cuboid.orientation), strict=True))
-    return Pose(position=Point(**position), orientation=Quaternion(**orientation))
+    return _pose(cuboid.center, cuboid.orientation)
+
+
+def placement_message(pose: rigid.Pose) -> Pose:
+    return _pose(pose.translation, pose.quaternion)
+
+
+def _pose(position: Iterable[float], quaternion: Iterable[float]) -> Pose:
+    point = Point(**dict(zip("xyz", map(float, position), strict=True)))
+    return Pose(position=point, orientation=Quaternion(**dict(zip("xyzw", map(float, quaternion), strict=True))))
 
 
 def size_message(cuboid: Cuboid) -> Vector3:

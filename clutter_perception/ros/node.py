@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 from ament_index_python import get_package_share_directory
@@ -73,6 +74,7 @@ class DetectorNode(Node):
         self._outputs = Outputs(self)
         self._diagnostics = Diagnostics(self, self._inputs, self._health)
         self._service = DetectService(self, self._inputs.assembler.clear)
+        self._serve_grasps()
         self.create_service(Trigger, "~/clear", self._on_clear)
         follow_robot(self, self._robot, lambda: self._pipeline.fixed_frame, self._try_tf)
         self._apply(self._settings)
@@ -106,6 +108,14 @@ class DetectorNode(Node):
         self._settings = settings
         self._inputs.settings, self._inputs.choice = settings.input, choice
         self._inputs.refresh()
+
+    def _serve_grasps(self) -> None:
+        if find_spec("grasping_msgs") is None:
+            self.get_logger().info("grasping_msgs is not installed, so there is no find_objects action")
+            return
+        from .grasp_server import serve_grasps
+
+        serve_grasps(self, self._service)
 
     def _need_tf(self) -> None:
         self._transforms = self._transforms or Transforms(self).look_up

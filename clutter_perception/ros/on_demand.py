@@ -12,6 +12,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
+from ..errors import ClutterError
 from ..messages.pairing import NANOSECONDS
 from .captures import Capture
 from .pipeline import Result
@@ -51,30 +52,45 @@ class DetectService:
 
     def expire(self, timeout: float, why: Callable[[], str]) -> None:
         for call in [call for call in self._calls if time.monotonic() - call.at > timeout]:
-            self._finish(call, False, f"no usable frame within {timeout:g} s: {why()}")
+            self._finish(call, f"no usable frame within {timeout:g} s: {why()}")
 
-    async def _serve(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+    async def fresh_result(self) -> Result:
+        """That of a frame taken from now on. Raises ClutterError if none comes in time."""
         call = Call(time.monotonic(), self._node.get_clock().now().nanoseconds, Future(executor=self._node.executor))
         self._calls.append(call)
         self._on_call()
-        response.success, response.message = await call.answer
+        if isinstance(answer := await call.answer, Result):
+            return answer
+        raise ClutterError(answer)
+
+    async def _serve(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        try:
+            response.success, response.message = True, _as_json(await self.fresh_result())
+        except ClutterError as error:
+            response.success, response.message = False, str(error)
         return response
 
     def _answer(self) -> None:
         while not self._results.empty():
             result = self._results.get()
-            stamp = result.capture.depth.header.stamp
             for call in [call for call in self._calls if call.accepts(result.capture)]:
-                answer = {
-                    "stamp": {"sec": stamp.sec, "nanosec": stamp.nanosec},
-                    "frame_id": result.frame_id,
-                    "cuboids": [
-                        asdict(cuboid) | {"age": result.age_ns(cuboid) / NANOSECONDS} for cuboid in result.cuboids
-                    ],
-                }
-                self._finish(call, True, json.dumps(answer))
+                self._finish(call, result)
 
-    def _finish(self, call: Call, success: bool, message: str) -> None:
+    def _finish(self, call: Call, answer: Result | str) -> None:
+        """With a result, or with why there is none."""
         self._calls.remove(call)
-        call.answer.set_result((success, message))
+        call.answer.set_result(answer)
         self._node.executor.wake()
+
+
+def _as_json(result: Result) -> str:
+    stamp = result.capture.depth.header.stamp
+    cuboids = [
+        asdict(cuboid)
+        | {"age": result.age_ns(cuboid) / NANOSECONDS}
+        | (asdict(result.facts[cuboid.id]) if cuboid.kind == "object" else {})
+        for cuboid in result.cuboids
+    ]
+    return json.dumps(
+        {"stamp": {"sec": stamp.sec, "nanosec": stamp.nanosec}, "frame_id": result.frame_id, "cuboids": cuboids}
+    )

@@ -10,11 +10,13 @@ from std_msgs.msg import Header, String
 from vision_msgs.msg import BoundingBox3D, Detection3D, Detection3DArray, ObjectHypothesis, ObjectHypothesisWithPose
 from visualization_msgs.msg import MarkerArray
 
-from ..geometry.cuboid import Cuboid, Kind
+from ..geometry.cuboid import Cuboid, Kind, to_boxes
 from ..io.overlay import draw_overlay
 from ..messages.pairing import stamp_ns
+from .box_messages import CYLINDER
 from .clouds import cloud_message, coloured_points
-from .conversions import header_at, image_message, pose_message, size_message
+from .conversions import header_at, image_message, placement_message, pose_message, size_message
+from .grasp_markers import grasp_markers
 from .latched import latched
 from .markers import marker_array
 from .pipeline import Result
@@ -43,7 +45,8 @@ class Messages:
                 guess = ObjectHypothesisWithPose(hypothesis=ObjectHypothesis(class_id=kind, score=float(cuboid.score)))
                 guess.pose.pose = pose_message(cuboid)
                 box = BoundingBox3D(center=guess.pose.pose, size=size_message(cuboid))
-                detections.append(Detection3D(header=self._seen(cuboid), results=[guess], bbox=box, id=str(cuboid.id)))
+                guesses = [guess, *self._as_cylinder(cuboid)]
+                detections.append(Detection3D(header=self._seen(cuboid), results=guesses, bbox=box, id=str(cuboid.id)))
         return Detection3DArray(header=self._target, detections=detections)
 
     def structures(self) -> Detection3DArray:
@@ -52,6 +55,10 @@ class Messages:
     def markers(self) -> MarkerArray:
         remembered = {cuboid.id for cuboid in self._scene.cuboids if self._result.age_ns(cuboid)}
         return marker_array(self._result.cuboids, self._target, self._marker_lifetime, remembered)
+
+    def grasp_markers(self) -> MarkerArray:
+        result = self._result
+        return grasp_markers(result.grasps, result.settings.gripper, result.pose, self._target, self._marker_lifetime)
 
     def clutter_mask(self) -> Image:
         return image_message(self._scene.clutter * np.uint8(255), "mono8", self._optical)
@@ -78,6 +85,14 @@ class Messages:
         """An octomap clears the space along each ray from the cloud's origin, so this keeps the optical frame."""
         return cloud_message(self._result.obstacles(), self._optical)
 
+    def _as_cylinder(self, cuboid: Cuboid) -> list[ObjectHypothesisWithPose]:
+        """A second hypothesis for a round object, whose pose has the cylinder's axis as z."""
+        if (cylinder := self._result.cylinders.get(cuboid.id)) is None:
+            return []
+        guess = ObjectHypothesisWithPose(hypothesis=ObjectHypothesis(class_id=CYLINDER, score=float(cuboid.score)))
+        guess.pose.pose = placement_message(cylinder.pose_in(to_boxes([cuboid])[0]))
+        return [guess]
+
     def _seen(self, cuboid: Cuboid) -> Header:
         """With the stamp of the frame in which the cuboid was last seen."""
         age = self._result.age_ns(cuboid)
@@ -101,6 +116,7 @@ TOPICS: dict[str, tuple[type, Callable[[Messages], Any]]] = {
     "clutter_points": (PointCloud2, Messages.clutter_points),
     "octomap_points": (PointCloud2, Messages.octomap_points),
     "overlay": (Image, Messages.overlay),
+    "grasp_markers": (MarkerArray, Messages.grasp_markers),
 }
 
 

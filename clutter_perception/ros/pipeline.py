@@ -1,7 +1,7 @@
 """From one capture to one result. It imports no ROS: poses come from a look-up function."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,8 @@ from ..errors import ClutterError
 from ..frame import Frame, metres_per_unit
 from ..geometry.cuboid import Cuboid, to_boxes, to_cuboids
 from ..geometry.pose import Pose
+from ..grasping import Cylinder, Grasp, ObjectFacts, describe_objects, plan_grasps
+from ..grasping.shapes import ShapeMemory
 from ..messages.frames import FrameDecoder
 from ..messages.pairing import NANOSECONDS
 from ..scene import Scene
@@ -34,6 +36,7 @@ class Result:
     fixed_frame: str  # empty for none
     pose: Pose  # from the optical frame to `frame_id`
     settings: NodeSettings
+    cylinders: dict[int, Cylinder] = field(default_factory=dict)  # by id
 
     @property
     def frame_id(self) -> str:
@@ -44,6 +47,15 @@ class Result:
     def cuboids(self) -> list[Cuboid]:
         """In `frame_id`."""
         return self.scene.cuboids_in(self.pose) if self.fixed_frame else self.scene.cuboids
+
+    @cached_property
+    def facts(self) -> dict[int, ObjectFacts]:
+        return describe_objects(self.scene, self.frame.depth, self.frame.camera)
+
+    @cached_property
+    def grasps(self) -> list[Grasp]:
+        """In the optical frame."""
+        return plan_grasps(self.scene, self.frame.depth, self.frame.camera, self.settings.gripper)
 
     def age_ns(self, cuboid: Cuboid) -> int:
         """How long before this frame the cuboid was last seen."""
@@ -61,6 +73,7 @@ class Pipeline:
     def __init__(self, look_up: LookUp, robot: SelfFilter | None = None) -> None:
         self._look_up, self._robot = look_up, robot or SelfFilter(look_up)
         self._decoder, self._tracker = FrameDecoder(self._between_cameras), Tracker()
+        self._shapes = ShapeMemory()
         self._camera_frames = ("", "")  # the last two between which TF was asked
         self._tracked_in: object = None
         self.fixed_frame = ""  # that of the last frame
@@ -81,6 +94,7 @@ class Pipeline:
         if (tracked_in := (target or capture.frame_id, settings.tracking)) != self._tracked_in:
             self._tracked_in = tracked_in
             self._tracker.reset()
+            self._shapes.clear()
         ignored = workspace.excluded(frame.depth, camera, pose)
         if settings.robot.filter:
             ignored |= self._robot_pixels(capture, frame, pose, settings)
@@ -94,7 +108,10 @@ class Pipeline:
             scene = self._tracker.update(scene, depth, camera, seconds, pose if target else None, at_once)
             scene = scene.without([cuboid.id for cuboid in scene.cuboids if not _has_allowed_size(cuboid, settings)])
         frame = replace(frame, depth=without_readings(frame.depth, ignored))
-        return Result(capture, frame, workspace.crop(scene, frame.depth, camera, pose), target, pose, settings)
+        scene = workspace.crop(scene, frame.depth, camera, pose)
+        if not settings.tracking:  # an id then says nothing about earlier frames
+            self._shapes.clear()
+        return Result(capture, frame, scene, target, pose, settings, self._shapes.update(scene, frame.depth, camera))
 
     def _between_cameras(self, color_frame: str, depth_frame: str) -> Pose | None:
         """Only the first look-up waits, since a Kinect v1's transform never comes."""

@@ -8,9 +8,11 @@ from ..cell.robot import PADDING_M
 from ..cell.workspace import BOX_FORMAT, EVERYWHERE, Workspace
 from ..config import Config, Settings, setting
 from ..errors import ClutterError
+from ..grasping import Gripper
 from ..messages.alignment import TRANSFORM_FORMAT, transform_from
 from ..messages.frames import DepthOptions
 from ..messages.pairing import DEFAULT_TOLERANCE_S
+from .grasp_settings import HandSettings
 
 AUTO = "auto"
 _NO_TRANSFORM = (0.0,) * 7
@@ -93,9 +95,13 @@ class NodeSettings(Config):
     unknown_height: float = setting(
         UNKNOWN_HEIGHT_M, "How tall an unmeasured thing is taken to be in the obstacle cloud, in metres", 0.0, 10.0
     )
+    gripper: Gripper = field(default_factory=Gripper)
+    hand: HandSettings = field(default_factory=HandSettings)
     tracking: bool = setting(True, "Keep ids and steady the boxes from frame to frame")
     continuous: bool = setting(True, "Detect on every frame; if false, only when ~/detect is called")
-    detect_timeout: float = setting(5.0, "How long ~/detect waits for a usable frame, in seconds", 0.1, 3600.0)
+    detect_timeout: float = setting(
+        5.0, "How long ~/detect and find_objects wait for a usable frame, in seconds", 0.1, 3600.0
+    )
     marker_lifetime: float = setting(1.0, "Markers expire this long after their frame, in seconds", 0.01, 3600.0)
 
     def __post_init__(self) -> None:

@@ -9,6 +9,7 @@ from ..compiled import watch_for_compiling
 from ..detector import Detector
 from ..geometry.camera import Camera
 from ..geometry.pose import Pose
+from ..grasping import planner
 from ..model.model import Model
 from ..tracking import Tracker
 from .captures import Capture
@@ -44,6 +45,7 @@ class WarmUp:
 def _ready_detector(model: Model | None, settings: NodeSettings) -> Detector:
     detector = Detector(model, settings.config)
     Tracker.warm_up()
+    planner.warm_up()
     settings = settings.updated({**_BOXES, "target_frame": ""})
     header = header_at(1, "warm_up")
     color = image_message(np.zeros((*_SHAPE, 3), np.uint8), "rgb8", header)

@@ -8,6 +8,7 @@ import pytest
 from clutter_perception import ClutterError, Config
 from clutter_perception.cli import main
 from clutter_perception.commands.options import apply_settings
+from clutter_perception.grasping.gripper import GraspConfig
 from clutter_perception.io.dataset import Dataset
 from clutter_perception.io.image_files import read_color
 from clutter_perception.training.recipe import Recipe
@@ -49,8 +50,8 @@ def test_a_bad_setting_is_refused(assignment, cause):
 
 def test_every_listed_setting_can_be_given_back(run):
     listed = [line.split()[0] for line in run("settings").splitlines() if "=" in line]
-    assert len(listed) == len([*Config().leaves(), *Recipe().leaves()])
-    assert apply_settings(listed, Config(), Recipe()) == [Config(), Recipe()]
+    assert len(listed) == len([*Config().leaves(), *GraspConfig().leaves(), *Recipe().leaves()])
+    assert apply_settings(listed, Config(), GraspConfig(), Recipe()) == [Config(), GraspConfig(), Recipe()]
 
 
 def test_the_demo_writes_a_picture_and_cuboids(run, tmp_path):

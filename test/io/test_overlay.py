@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from clutter_perception import Camera, Cuboid, Scene
-from clutter_perception.io.overlay import cuboid_color, draw_overlay
+from clutter_perception.grasping import Grasp, Gripper
+from clutter_perception.io.overlay import cuboid_color, draw_grasps, draw_overlay, grasp_color
 
 GREY = np.full((240, 320, 3), 100, np.uint8)
 NOTHING = np.zeros((240, 320), np.uint16)
@@ -38,6 +39,20 @@ def test_a_cuboid_out_of_view_draws_nothing(center):
     assert np.array_equal(drawn(box(center), Camera(260, 260, 159.5, 119.5, (-0.2, 0, 0, 0, 0))), GREY)
 
 
-def test_a_floor_that_reaches_behind_the_camera_is_not_mirrored_into_the_sky():
-    changed = (drawn(box((0, 1, 1), (2, 0.05, 8), "structure")) != GREY).any(2)
-    assert changed[120:].any() and not changed[:120].any()
+def test_a_cuboid_that_reaches_behind_the_camera_is_not_mirrored_into_the_sky():
+    changed = (drawn(box((0, 1, 1), (2, 0.05, 8))) != GREY).any(2)
+    assert changed[160:].any() and not changed[:120].any()
+
+
+def test_structure_is_a_faint_tint_with_no_lines():
+    instances = NOTHING.copy()
+    instances[60:] = 65535
+    image = draw_overlay(GREY, Scene([box((0, 0, 1), kind="structure")], NOTHING > 0, instances), CAMERA)
+    assert (image[:60] == 100).all() and (image[60:190] == image[60, 0]).all()
+    assert 0 < np.abs(image[60, 0] - 100.0).max() < 30
+
+
+def test_only_the_best_grasp_on_an_object_is_drawn():
+    image, grasps = GREY.copy(), [Grasp(1, 0.9, (x, 0, 0.52), (0, 0, 0, 1), 0.08) for x in (0.1, -0.1)]
+    draw_grasps(image, grasps, Gripper(), CAMERA)
+    assert tuple(image[140, 210]) == tuple(image[100, 210]) == grasp_color(0) and (image[:, :160] == 100).all()

@@ -46,7 +46,7 @@ def test_untracked_results_are_those_of_the_python_api(node, camera):
 
 def test_all_topics_tell_of_one_frame_with_the_same_ids(node, camera):
     got, frame = node.answer(camera, *TOPICS), camera.frame
-    assert {message.header.frame_id for topic, message in got.items() if topic != "markers"} == {OPTICAL}
+    assert {message.header.frame_id for topic, message in got.items() if "markers" not in topic} == {OPTICAL}
     ids = [int(detection.id) for detection in got["detections"].detections]
     structure_ids = [int(detection.id) for detection in got["structures"].detections]
     instances, clutter = pixels(got["instances"]), pixels(got["clutter_mask"]) > 0

@@ -1,6 +1,6 @@
 """Generate the message packages that have no wheel, with rosidl, into the running virtual environment.
 
-Each folder here that holds msg/, and perhaps srv/, is one package, with only the types that this project uses.
+Each folder here that holds msg/, and perhaps srv/ or action/, is one package, with only the types that are used.
 """
 
 import graphlib
@@ -25,7 +25,7 @@ project({name})
 foreach(package ament_cmake rosidl_default_generators {dependencies})
   find_package(${{package}} REQUIRED)
 endforeach()
-file(GLOB messages RELATIVE ${{CMAKE_SOURCE_DIR}} msg/*.msg srv/*.srv)
+file(GLOB messages RELATIVE ${{CMAKE_SOURCE_DIR}} msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces({name} ${{messages}} DEPENDENCIES {dependencies})
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

@@ -5,14 +5,12 @@ from collections import deque
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Pose as PoseMessage
 from moveit_msgs.msg import AttachedCollisionObject, CollisionObject, PlanningScene, PlanningSceneComponents
 from moveit_msgs.srv import GetPlanningScene
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.node import Node
-from shape_msgs.msg import SolidPrimitive
 from std_msgs.msg import Header
 from vision_msgs.msg import BoundingBox3D, Detection3D, Detection3DArray
 
@@ -20,8 +18,10 @@ from ...errors import ClutterError
 from ...geometry.boxes import Boxes
 from ...geometry.cuboid import Cuboid, to_cuboids
 from ...geometry.pose import Pose
-from ..conversions import pose_message, size_message
+from ..conversions import placement_message, pose_message, size_message
 from ..latched import latched
+from ..object_names import detector_name
+from ..primitives import primitive_message
 from ..transforms import Transforms
 from .clearance import USUAL_BASE
 from .detections import DETECTOR, Detections
@@ -51,7 +51,7 @@ class PlanningSceneBridge(Node):
         structures = self.declare_parameter("structures", True, about).value
         # Named after its detector, so that the bridges of two cameras leave each other's boxes alone.
         detector = self.resolve_topic_name(f"{DETECTOR}/detections").removesuffix("/detections")
-        self._sync, self._held = SceneSync(detector.strip("/").replace("/", ".")), HeldObjects()
+        self._sync, self._held = SceneSync(detector_name(f"{detector}/detections")), HeldObjects()
         self._has_service, self._listeners = False, 0
         self._trail: deque[tuple[float, str, Boxes]] = deque()
         self._question: Any = None
@@ -223,6 +223,6 @@ def _collision_object(change: Change) -> CollisionObject:
     if change.operation != "remove":
         message.pose = pose_message(_cuboid(box))
     if change.operation == "add":
-        message.primitives = [SolidPrimitive(type=SolidPrimitive.BOX, dimensions=box.size.tolist())]
-        message.primitive_poses = [PoseMessage()]
+        primitive, pose = primitive_message(Boxes.of(np.eye(3), np.zeros(3), box.half), change.placed.cylinder)
+        message.primitives, message.primitive_poses = [primitive], [placement_message(pose)]
     return message

@@ -13,7 +13,7 @@ from ...cell import RobotBody
 from ...errors import ClutterError
 from ...geometry.boxes import Boxes
 from ...messages.pairing import stamp_ns
-from ..box_messages import detected_box
+from ..box_messages import detected_box, detected_cylinder
 from ..latched import latched
 from .clearance import FURNITURE_M, USUAL_BASE, clear_of, sunk
 from .held import LookUp, moved
@@ -92,9 +92,10 @@ class Detections:
             if structures or box.size.max() > FURNITURE_M:
                 base = self._base(frame) if base is None else base
                 pieces = clear_of(sunk(box) if structures else box, base)
+            cylinder = detected_cylinder(detection, box) if len(pieces) == 1 and pieces[0] is box else None
             for number, piece in enumerate(pieces):
                 id = f"{detection.id}/{number}" if number else detection.id
-                boxes[id] = Placed(frame, piece, _is_seen(detection, message))
+                boxes[id] = Placed(frame, piece, _is_seen(detection, message), cylinder)
         return boxes
 
     def _base(self, frame: str) -> Boxes:

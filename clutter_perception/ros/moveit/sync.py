@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ...geometry.boxes import Boxes
+from ...grasping import Cylinder
 
 _LEAST_CHANGE_M = 0.001
 _CLEARANCE_M = 0.01  # kept round a held object
@@ -20,6 +21,7 @@ class Placed:
     frame: str
     box: Boxes  # a single one
     seen: bool = True  # in the frame that reports it, and not just remembered
+    cylinder: Cylinder | None = None  # MoveIt gets this in place of the box
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,8 @@ class SceneSync:
             return "add"
         if np.abs(placed.box.size - sent.box.size).max() > _LEAST_CHANGE_M:
             return "add"  # MoveIt's MOVE cannot resize, and its ADD replaces
+        if (placed.cylinder and placed.cylinder.axis) != (sent.cylinder and sent.cylinder.axis):
+            return "add"
         return "move" if np.abs(placed.box.corners - sent.box.corners).max() > _LEAST_CHANGE_M else None
 
 

@@ -1,0 +1,2 @@
+Object object
+moveit_msgs/Grasp[] grasps

@@ -1,0 +1,10 @@
+std_msgs/Header header
+string name
+string support_surface
+ObjectProperty[] properties
+sensor_msgs/PointCloud2 point_cluster
+shape_msgs/SolidPrimitive[] primitives
+geometry_msgs/Pose[] primitive_poses
+shape_msgs/Mesh[] meshes
+geometry_msgs/Pose[] mesh_poses
+shape_msgs/Plane surface
