@@ -32,7 +32,9 @@ def check_lengths(cuboids: list[Cuboid], frame: Frame) -> None:
     advice = "lengths must be in metres, in the optical frame: x right, y down, z forward"
     for box in boxes[boxes.outside(np.zeros(3)) < 0]:
         if box.holds(points).mean() > 0.99:
-            raise ClutterError(f"an object of size {box.size.round(3).tolist()} holds the camera and all it sees; {advice}")
+            raise ClutterError(
+                f"an object of size {box.size.round(3).tolist()} holds the camera and all it sees; {advice}"
+            )
     # A wrong unit moves a centre along its line of sight, so the reading nearest to that line is the object's.
     ranges, distances = np.linalg.norm(points, axis=1), np.linalg.norm(boxes.center, axis=1).clip(1e-9)
     measured = ranges[(boxes.center @ (points.T / ranges)).argmax(axis=1)]
@@ -44,8 +46,8 @@ def check_lengths(cuboids: list[Cuboid], frame: Frame) -> None:
     if far_out or (len(empty) == len(boxes) and (len(boxes) > 1 or ratios[0] > _MOST_RATIO or behind[0])):
         index = (far_out or empty)[0]
         raise ClutterError(
-            f"the cuboid at {boxes.center[index].round(3).tolist()} is {distances[index]:.3g} m away and holds no reading, "
-            f"where depth measures {measured[index]:.3g} m; {advice}"
+            f"the cuboid at {boxes.center[index].round(3).tolist()} is {distances[index]:.3g} m away and holds no "
+            f"reading, where depth measures {measured[index]:.3g} m; {advice}"
         )
 
 
