@@ -8,10 +8,11 @@ import numpy as np
 from .analysis import Analysis, Images
 from .crf.inference import solve
 from .crf.potentials import build_crf
-from .cues.features import border_cues, direction_cues, group_cues, patch_cues
+from .cues.features import border_cues, group_cues, patch_cues
 from .cues.maps import predict_maps
 from .cues.pooling import pool_cues
 from .cues.segments import find_segments
+from .cues.up import agrees_with_supports, direction_cues, support_normals
 from .features import Table, named
 from .fitting.points import Pixels
 from .fitting.result import Choice, assemble
@@ -65,14 +66,15 @@ def _cells(images: Images) -> Cells:
 
 
 def direction_features(analysis: Analysis) -> Table:
-    analysis.directions, features = directions_of_up(analysis.surfaces.faces)
-    return features | (
-        direction_cues(analysis.cues, analysis.surfaces.patches, analysis.directions) if analysis.cues else {}
-    )
+    surfaces, cues = analysis.surfaces, analysis.cues
+    suggested = support_normals(cues, surfaces) if cues else np.empty((0, 3))
+    analysis.directions, features = directions_of_up(surfaces.faces, suggested)
+    return features | (direction_cues(cues, surfaces.patches, analysis.directions) if cues else {})
 
 
 def choose_up(analysis: Analysis, features: Table, is_up: np.ndarray) -> None:
-    analysis.up = analysis.directions[is_up[0].argmax()] if analysis.given_up is None else analysis.given_up
+    likelihood = is_up[0] + (agrees_with_supports(features) if analysis.cues else 0)
+    analysis.up = analysis.directions[likelihood.argmax()] if analysis.given_up is None else analysis.given_up
 
 
 def orient_room(analysis: Analysis, model: Model) -> None:
@@ -168,7 +170,8 @@ def find_slabs(analysis: Analysis, model: Model) -> None:
 
 def build_potentials(analysis: Analysis, model: Model) -> None:
     patches, config = analysis.surfaces.patches, analysis.config.crf
-    analysis.crf = build_crf(patches, analysis.kinds, analysis.hypotheses, analysis.slabs, config)
+    kinds = analysis.kinds | ({"segment": analysis.cues.segment} if analysis.cues else {})
+    analysis.crf = build_crf(patches, kinds, analysis.hypotheses, analysis.slabs, config)
 
 
 def infer(analysis: Analysis, model: Model) -> None:

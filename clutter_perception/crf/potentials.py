@@ -8,12 +8,13 @@ from ..config import CrfConfig
 from ..features import Table
 from ..geometry.boxes import Boxes
 from ..hypotheses.objects import Hypotheses
+from ..hypotheses.slab_growing import CLOSE_M
 from ..hypotheses.slabs import Slabs
 from ..surfaces.regions import Regions
 from . import terms
 from .pairs import pair_terms
 from .problem import Problem
-from .relations import cells_by_relation, find_regions, relate
+from .relations import cells_by_relation, find_regions, relate, release_contents
 
 _OBJECT_HOLDS, _SLAB_HOLDS = 0.6, 0.25  # patches less, and more, likely than this to be structure
 
@@ -26,9 +27,11 @@ class Crf:
 
 
 def build_crf(patches: Regions, kinds: Table, objects: Hypotheses, slabs: Slabs, config: CrfConfig) -> Crf:
-    """`kinds` holds each patch's probability of being structure, and of being clutter."""
+    """`kinds` holds each patch's probability of being structure, and of being clutter, and perhaps its `segment`."""
     boxes = Boxes.concatenate([objects.boxes, slabs.boxes])
     in_objects = relate(objects.boxes, objects.groups, patches.centre, kinds["structure"] < _OBJECT_HOLDS)
+    if "segment" in kinds:
+        release_contents(in_objects, kinds["segment"] * (patches.centre[:, 2] < CLOSE_M), patches.cells)
     in_slabs = relate(slabs.boxes, slabs.groups, patches.centre, (kinds["structure"] > _SLAB_HOLDS) & ~slabs.raised)
     relation = np.concatenate([in_objects, in_slabs])
     patch_costs = terms.superpixel_unary(kinds["clutter"], patches.cells)

@@ -10,6 +10,7 @@ from ..surfaces.graph import components
 
 # How a cuboid relates to a patch. A cuboid may own the patches that it holds or was built from.
 APART, IN_FRONT, HOLDS, BUILT_FROM = range(4)
+_OWN_SHARE = 0.2
 
 
 def relate(boxes: Boxes, groups: Groups, centre: np.ndarray, suitable: np.ndarray) -> np.ndarray:
@@ -30,6 +31,14 @@ def _relate(boxes: np.ndarray, groups: Groups, centre: np.ndarray, suitable: np.
         for p in members(groups, k):
             row[p] = BUILT_FROM
     return relation
+
+
+def release_contents(relation: np.ndarray, segment: np.ndarray, cells: np.ndarray) -> None:
+    """A box does not hold another thing that lies in it, as in a bowl: a segment that it is hardly built from."""
+    of_segment = np.eye(segment.max() + 1, dtype=np.float32)[segment] * cells[:, None].astype(np.float32)
+    foreign = (relation == BUILT_FROM).astype(np.float32) @ of_segment < _OWN_SHARE * of_segment.sum(axis=0)
+    foreign[:, 0] = False
+    relation[(relation == HOLDS) & foreign[:, segment]] = APART
 
 
 def find_regions(pairs: np.ndarray, cost: np.ndarray, relation: np.ndarray, rank: np.ndarray) -> tuple[np.ndarray, int]:

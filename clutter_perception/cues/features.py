@@ -1,4 +1,4 @@
-"""The network's cues as features of directions, patches, borders and groups. The trees learn how far to trust them."""
+"""The network's cues as features of patches, borders and groups. The trees learn how far to trust them."""
 
 import numpy as np
 
@@ -7,7 +7,6 @@ from ..features import Table, named
 from ..hypotheses.groups import Groups, members
 from ..surfaces.borders import BOUNDARY, LENGTH
 from ..surfaces.regions import Regions
-from ..surfaces.room import LEVEL_COSINE
 from ..surfaces.segmentation import Surfaces
 from .pooling import Cues
 
@@ -23,22 +22,6 @@ _GROUP_NAMES = (
 )
 _EDGE = 0.3  # of the boundary map
 _FEWEST_CELLS = 1e-6
-
-
-def direction_cues(cues: Cues, patches: Regions, directions: np.ndarray) -> Table:
-    """How well each of (N, 3) directions suits the surfaces that the network takes for supports."""
-    support = cues.maps["support"] * patches.cells
-    total, things = support.sum() + _FEWEST_CELLS, (1 - cues.maps["structure"]) * patches.cells
-    cosines, heights = directions @ patches.normal.T, directions @ patches.centre.T
-    facing = (cosines > LEVEL_COSINE) @ support
-    level = (cosines > LEVEL_COSINE) * heights @ support / (facing + _FEWEST_CELLS)
-    return {
-        "net_support": np.full(len(directions), total / patches.cells.sum()),
-        "net_support_facing": facing / total,
-        "net_support_cosine": cosines @ support / total,
-        "net_less_support_cosine": ((cosines @ support).max() - cosines @ support) / total,
-        "net_things_above": (heights > level[:, None]) @ things / (things.sum() + _FEWEST_CELLS),
-    }
 
 
 def patch_cues(cues: Cues, surfaces: Surfaces) -> Table:

@@ -8,6 +8,7 @@ from ..compiled import int64, kernel
 from ..geometry.box_kernels import THINNEST_M, Box, along, dot, set_bounds
 from ..geometry.boxes import Boxes
 from ..geometry.intersection import shared_volume
+from ..hypotheses.completion import is_graspable
 from ..hypotheses.objects import Hypotheses
 from ..surfaces.free_space import EMPTY, section_visibility
 from ..surfaces.grid import FX, Grid
@@ -18,8 +19,6 @@ from .points import Pixels, cell_windows, gather_points
 
 PLAIN, GRASPABLE, FURNITURE = range(3)  # an object's shape: a plain box, another small thing, or a large one
 _EMPTY_SHARES = (0.05, 0.6, 0.95)  # of a section through each, that its shape explains being empty
-_GRASPING_M, _GRASPABLE_HALF_M = 1.8, 0.3
-_SMALL_HALF_M = 0.15  # no furniture is so small, at any range
 _PLAIN_M, _PLAIN_ON_FACES = 4.5, 0.5  # a box is tried as a plain one within this depth, and with this share on faces
 _LEAST_POINTS = 30
 _NEGLIGIBLE_SHARE = 0.07  # of the diagonal: so small a completion is the regressor's noise
@@ -43,7 +42,7 @@ def measure(objects: Hypotheses, owner: np.ndarray, grid: Grid, pixels: Pixels, 
     windows, solid = cell_windows(owner, len(boxes)), np.zeros(len(boxes), bool)
     columns, tried, scratch = seen.padded((0, 0, _COLUMN_M)).records, seen.copy().records, Boxes.zeros(1).records[0]
     depth = seen.center[:, 2]
-    graspable = boxes.half.max(axis=1) < np.where(depth < _GRASPING_M, _GRASPABLE_HALF_M, _SMALL_HALF_M)
+    graspable = is_graspable(boxes)
     boxlike = (objects.table["on_faces"] > _PLAIN_ON_FACES) & (depth < _PLAIN_M)
     upright = seen.axes[:, 2] @ up > UPRIGHT_COSINE
     for k in np.argsort(seen.center @ up - seen.half[:, 2], kind="stable").tolist():

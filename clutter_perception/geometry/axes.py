@@ -163,10 +163,10 @@ def _describe(
 
 
 def up_candidates(
-    normal: np.ndarray, centre: np.ndarray, weight: np.ndarray, lightness: np.ndarray
+    normal: np.ndarray, centre: np.ndarray, weight: np.ndarray, lightness: np.ndarray, suggested: np.ndarray
 ) -> tuple[np.ndarray, Table]:
     """(N, 3) directions that may be up, and their features. The faces' weights sum to 1."""
-    candidates = _candidates(normal, weight)
+    candidates = np.vstack([_candidates(normal, weight), suggested])
     table = named(_UP_NAMES, _describe(candidates, normal, centre, weight, lightness))
     aligned = table["facing"] + table["opposed"] + table["perpendicular"]
     table["less_aligned"] = aligned.max() - aligned

@@ -13,7 +13,7 @@ from ..surfaces.free_space import EMPTY, UNSEEN, section_visibility
 from ..surfaces.room import Room
 from ..surfaces.segmentation import Surfaces
 from ..surfaces.supports import support_of
-from .completion import SIDES
+from .completion import SIDES, is_graspable
 from .enclosing import SAMPLES, extent
 
 _PROBE_SCALES = (0.06, 0.25, 0.6)  # how far beyond a side the camera's sight is probed
@@ -72,6 +72,7 @@ def describe_boxes(surfaces: Surfaces, room: Room, patches: Table, boxes: Boxes,
         named(_POSE_NAMES, _poses(boxes.records, scale, room.axes, room.floor, room.supports))
         | named(_SIDE_NAMES, _beyond(boxes.records, scale, surfaces.grid.inverse_depth, surfaces.grid.lens, outline))
         | named(SIDES, _adjoining(boxes.single_precision, scale, centre, matter), "adjoining_")
+        | {"graspable": is_graspable(boxes)}
         | named(_SPREAD_NAMES, _spreads(boxes.records, samples))
     )
 

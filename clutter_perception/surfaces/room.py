@@ -27,11 +27,11 @@ def largest_faces(faces: Regions) -> np.ndarray:
     return np.argsort(-faces.cells, kind="stable")[:_MOST_FACES]
 
 
-def directions_of_up(faces: Regions) -> tuple[np.ndarray, Table]:
-    """(N, 3) directions that may be up, and their features."""
+def directions_of_up(faces: Regions, suggested: np.ndarray) -> tuple[np.ndarray, Table]:
+    """(N, 3) directions that may be up, the (S, 3) `suggested` ones among them, and their features."""
     large = largest_faces(faces)
     weight = faces.cells[large] / faces.cells[large].sum()
-    return up_candidates(faces.normal[large], faces.centre[large], weight, faces.colour[large, 0])
+    return up_candidates(faces.normal[large], faces.centre[large], weight, faces.colour[large, 0], suggested)
 
 
 def find_room(surfaces: Surfaces, up: np.ndarray) -> Room:

@@ -22,7 +22,7 @@ from .losses import crf_example
 from .recipe import Recipe
 from .samples import Sample
 from .targets import Case
-from .trees import Learner, adapt, fit
+from .trees import adapt, branch, fit
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -78,7 +78,7 @@ class Stack:
         base = cast(Ensemble, self.base.predictors[stage.name]) if self.base else None
         drawn = self._draw(stage, replace(task, features=base.names) if base else task)
         if drawn is not None and len(drawn.rows) >= _LEAST_ROWS:
-            fitted = self._fit(stage.name, drawn, task.learner, base)
+            fitted = self._fit(stage.name, drawn, task, base)
         elif base is not None:
             fitted = [base] * len(self.models)
         else:
@@ -107,14 +107,16 @@ class Stack:
         names, rows, targets, parts = zip(*each, strict=True)
         return _Drawn(names[0], np.concatenate(rows), np.hstack(targets), np.concatenate(parts))
 
-    def _fit(self, name: str, drawn: _Drawn, learner: Learner, base: Ensemble | None) -> list[Ensemble]:
+    def _fit(self, name: str, drawn: _Drawn, task: Task, base: Ensemble | None) -> list[Ensemble]:
         """One ensemble for each of the models."""
 
         def fit_without(part: int) -> Ensemble:
             seen = drawn.parts != part
             seen |= np.count_nonzero(seen) < _LEAST_ROWS  # a part that holds nearly all rows cannot be left out
             rows, targets, seed = drawn.rows[seen], drawn.targets[:, seen], self.recipe.seed
-            return fit(learner, drawn.names, rows, targets, seed) if base is None else adapt(base, rows, targets, seed)
+            return (
+                _fit_task(task, drawn.names, rows, targets, seed) if base is None else adapt(base, rows, targets, seed)
+            )
 
         return mapped(fit_without, list(self.models), f"Fitting {name}")
 
@@ -131,3 +133,13 @@ class Stack:
         self.models = {
             part: replace(model, weights=learned, piecewise_weights=start) for part, model in self.models.items()
         }
+
+
+def _fit_task(task: Task, names: Sequence[str], rows: np.ndarray, targets: np.ndarray, seed: int) -> Ensemble:
+    if task.graspable is None:
+        return fit(task.learner, names, rows, targets, seed)
+    is_graspable, branches = rows[:, names.index("graspable")] > 0.5, []
+    for own, learner in ((~is_graspable, task.learner), (is_graspable, replace(task.learner, **task.graspable))):
+        own = own | (np.count_nonzero(own) < _LEAST_ROWS)
+        branches.append(fit(learner, names, rows[own], targets[:, own], seed))
+    return branch("graspable", *branches)

@@ -32,6 +32,7 @@ _COMPLETABLE_PURITY, _COMPLETABLE_OVERLAP = 0.6, 0.15
 _REFINABLE_IOU, _ELIGIBLE_MERIT = 0.25, 0.15
 # The box overlap that a perfect mask stands for, where an object has no box.
 _MERIT_OF_DRAWN, _MERIT_OF_GUESSED = 0.9, 0.6
+_FOUND_IOU = 0.62  # in the image
 _MATCH_SOFTNESS = 0.07  # in IoU
 _FULL_BORDER_CELLS, _FULL_GROUP_CELLS = 12, 300
 _LEAST_GROUP_WORTH, _EXACT_GROUP_WORTH, _LEAST_BOX_WORTH, _WRONG_SHAPE_WORTH = 0.2, 0.3, 0.15, 0.05
@@ -150,7 +151,9 @@ def true_merit(hypotheses: Hypotheses, labels: Labels) -> np.ndarray:
     instance, in_image, _ = labels.overlaps(hypotheses.groups)
     in_space, boxed = labels.best_iou(hypotheses.boxes), instance < len(labels.boxes)
     if labels.exact:
-        return in_image**3 * np.where(boxed, (in_space + 2) / 3, _MERIT_OF_DRAWN)  # half an object is worth little
+        # Half an object is worth little. It is found once it is mostly covered, and beyond that, exactness counts.
+        found = expit((in_image - _FOUND_IOU) / _MATCH_SOFTNESS)
+        return np.asarray((found + in_image**3) / 2 * np.where(boxed, (in_space + 3) / 4, _MERIT_OF_DRAWN))
     # Furniture is never fitted exactly, so what counts is whether it is matched.
     overlap = np.maximum(in_space, ~boxed * _MERIT_OF_GUESSED * in_image)
     return np.asarray(expit((overlap - MATCH_IOU) / _MATCH_SOFTNESS))

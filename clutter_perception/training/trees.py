@@ -9,7 +9,7 @@ import numpy as np
 
 from ..model.trees import Ensemble
 
-_OBJECTIVES = {"log_loss": "binary", "squared_error": "l2", "absolute_error": "l1", "forest": "l2"}
+_OBJECTIVES = {"log_loss": "binary", "squared_error": "l2", "absolute_error": "quantile", "forest": "l2"}
 _FOREST_ROWS = 20_000  # drawn for each tree
 _ADAPTING_TREES, _ADAPTING_RATE = 24, 0.08
 _COMMON = {
@@ -32,6 +32,7 @@ class Learner:
     rate: float = 0.15
     leaf_rows: int = 100
     feature_share: float = 0.3  # tried in each tree, or in a forest at each split
+    quantile: float = 0.5  # that an absolute error aims at
 
 
 def fit(learner: Learner, names: Sequence[str], rows: np.ndarray, targets: np.ndarray, seed: int) -> Ensemble:
@@ -41,6 +42,21 @@ def fit(learner: Learner, names: Sequence[str], rows: np.ndarray, targets: np.nd
     trees = export(boost(learner, rows, targets - means, seed), learner, names)
     trees.leaf[:, 0] += means
     return trees
+
+
+def branch(gate: str, off: Ensemble, on: Ensemble) -> Ensemble:
+    """Two ensembles of one shape as one, a level deeper: each tree's root asks the true-or-false feature `gate`."""
+    levels = [slice(2**level, 2 ** (level + 1)) for level in range(off.leaf.shape[2].bit_length() - 1)]
+
+    def joined(root: float, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        top = np.full((*first.shape[:2], 2), root, first.dtype)
+        return np.dstack([top, *(side[..., level] for level in levels for side in (first, second))])
+
+    feature, threshold = (
+        joined(off.names.index(gate), off.feature, on.feature),
+        joined(0.5, off.threshold, on.threshold),
+    )
+    return Ensemble(off.names, feature, threshold, np.dstack([off.leaf, on.leaf]), off.logistic)
 
 
 def adapt(base: Ensemble, rows: np.ndarray, targets: np.ndarray, seed: int) -> Ensemble:
@@ -60,6 +76,7 @@ def boost(
     """One booster for each output. It adds to the (O, N) sums `start`, if those are given."""
     settings: dict[str, Any] = _COMMON | {
         "objective": _OBJECTIVES[learner.loss],
+        "alpha": learner.quantile,
         "max_depth": learner.depth,
         "num_leaves": 2**learner.depth,
         "min_data_in_leaf": min(learner.leaf_rows, max(len(rows) // 50, 1)),
