@@ -20,7 +20,7 @@ from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
 from clutter_perception import Detector, Scene
-from clutter_perception.frame import CLUTTER, OBJECT, Frame
+from clutter_perception.frame import Frame
 from clutter_perception.geometry.boxes import MATCH_IOU, Boxes
 from clutter_perception.geometry.cuboid import Cuboid, to_boxes
 from clutter_perception.geometry.pose import Pose
@@ -35,6 +35,7 @@ LEAST_SIGHTINGS = 5  # in a sequence, a place with fewer is not counted as an ob
 SETTLING_FRAMES = 10
 STEADY_MM, STEADY_DEGREES = 1, 1
 ORBIT_DEGREES, POSE_ERROR_M, POSE_ERROR_DEGREES = 120, 0.002, 0.3
+CLEARANCE_M = 0.1
 
 Shot = tuple[Frame, Scene, Pose]  # a frame, its detections, and the pose that the tracker is told
 
@@ -127,20 +128,26 @@ def report_static(runs: Iterable[tuple[int, Iterable[Shot]]]) -> None:
     )
 
 
+def orbit(description: Description, frames: int) -> list[Pose]:
+    """About the upright through the point of the table that the camera looks at."""
+    start = description.view.pose
+    middle = Pose(translation=start.transform((0, 0, -start.translation[2] / start.rotation[2, 2])))
+    turns = Rotation.from_euler("z", np.linspace(0, ORBIT_DEGREES, frames)[:, None], degrees=True).as_matrix()
+    return [middle @ Pose(turn) @ middle.inverse() @ start for turn in turns]
+
+
 def pile(seed: int) -> Description:
-    """Without the walls and the robot, which an orbiting camera would run into."""
+    """Without the walls and the robot where the camera would run into them."""
     description = compose(seed, layout="pile", size=VGA, pitch=50.0, roll=0.0, sensor="kinect")
-    kept = [body for body in description.bodies if body.region in (OBJECT, CLUTTER) or body.box.center[2] < 0]
-    return replace(description, bodies=tuple(kept))
+    path = [pose.translation for pose in orbit(description, ORBIT_DEGREES)]
+    clear = [body for body in description.bodies if body.box.outside(path).min() > CLEARANCE_M]
+    return replace(description, bodies=tuple(clear))
 
 
 def orbit_shots(detector: Detector, description: Description, frames: int) -> Iterator[Shot]:
     """Each pose is off by its own error, of the stated root mean square."""
     rng = np.random.default_rng(description.seed)
-    middle = Pose(translation=np.mean([center for center, _ in description.objects.values()], axis=0))
-    for number, degrees in enumerate(np.linspace(0, ORBIT_DEGREES, frames)):
-        turn = Pose(Rotation.from_euler("z", degrees, degrees=True).as_matrix())
-        pose = middle @ turn @ middle.inverse() @ description.view.pose
+    for number, pose in enumerate(orbit(description, frames)):
         tilt, shift = rng.normal(0, 3**-0.5, (2, 3))
         error = Pose(Rotation.from_rotvec(tilt * POSE_ERROR_DEGREES, degrees=True).as_matrix(), shift * POSE_ERROR_M)
         yield shoot(detector, render(description, pose.matrix, noise_seed=number), pose @ error)
@@ -199,18 +206,18 @@ def report_sequence(shots: list[Shot], posed: bool) -> None:
 
 @click.command(help=__doc__)
 @click.argument("folder", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--orbit", is_flag=True, help="Orbit piles.")
+@click.option("--orbit", "orbits", is_flag=True, help="Orbit piles.")
 @click.option("--scenes", default=5, show_default=True, help="How many rendered scenes.")
 @click.option("--seed", default=0, show_default=True, help="That of the first scene.")
 @click.option("--frames", type=int, help="Frames of each scene: 300 if static, and otherwise 40.")
-def main(folder: Path | None, orbit: bool, scenes: int, seed: int, frames: int | None) -> None:
+def main(folder: Path | None, orbits: bool, scenes: int, seed: int, frames: int | None) -> None:
     detector, seeds = Detector(), tqdm(range(seed, seed + scenes), leave=False, disable=None)
     if folder:
         dataset, poses = Dataset(folder), list(read_poses(folder / "poses.txt"))
         report_sequence([shoot(detector, dataset.load(name), pose) for name, pose in poses], posed=True)
         unposed = [(*shoot(detector, dataset.load(name))[:2], pose) for name, pose in poses]
         report_sequence(unposed, posed=False)
-    elif orbit:
+    elif orbits:
         report_orbits((each, orbit_shots(detector, each, frames or 40)) for each in map(pile, seeds))
     else:
         report_static((each, static_shots(detector, each, frames or 300)) for each in seeds)
