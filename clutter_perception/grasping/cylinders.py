@@ -8,10 +8,10 @@ from ..geometry.boxes import Boxes
 from ..geometry.noise import depth_noise
 from ..geometry.pose import Pose
 
-_MOST_OVAL = 1.3  # the ratio of the cuboid's two sides across the axis
-_OUTLIER_RADII = 0.2  # a neck, a lid or a hollow counts as this far off, and no more
+_MOST_OVAL = 1.4  # the ratio of the cuboid's two sides across the axis
+_OUTLIER_RADII = 0.15  # a neck, a lid or a hollow counts as this far off, and no more
 _MOST_MISFIT_RADII = 0.11
-_MOST_OUTSIDE = 0.04  # of the readings
+_MOST_OUTSIDE = 0.06  # of the readings
 
 
 @dataclass(frozen=True)

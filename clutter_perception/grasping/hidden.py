@@ -30,7 +30,7 @@ def safety(
 
     # Another cuboid is solid wherever the camera did not see through it. The object's own may be hollow there.
     unseen = np.nonzero(hidden | ~in_view)
-    inside = space.boxes.outside(points[unseen]) < -_NOISE_M
+    inside = space.boxes.outside(points[unseen]) < 0
     own = owners[unseen[0]], np.arange(inside.shape[1])
     beyond_object = occluder == owners[:, None]
     beyond_object[unseen] &= ~inside[own]

@@ -1,6 +1,7 @@
 """From a scene to its grasps."""
 
 import math
+from bisect import bisect
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +23,8 @@ _LARGEST_M = 0.5  # an object that is both longer and wider is furniture
 _FEWEST_READINGS = 8
 _SEARCH_RADIUS_M = 0.16
 _GOOD_SCORE = 0.5  # an object with such a grasp is not tried from further directions
-_SLANTED_SEARCHES = (6, 60)  # for the whole scene: once it has a good grasp, and until then
+# The better the scene's best grasp so far, the fewer searches from a slant it gets: scores, and searches below each.
+_SCORE_STEPS, _SLANTED_SEARCHES = (1e-9, 0.35), (48, 16, 4)
 _GRASPS_PER_OBJECT = 8
 _WALL_RANGE_M = 0.13
 _ON_FACE_M, _BOX_SHARE = 0.005, 0.85
@@ -40,7 +42,7 @@ def plan_grasps(scene: Scene, depth: np.ndarray, camera: Camera, gripper: Grippe
     ]
     if not wanted:
         return []
-    distance = float(np.median([scene.cuboids[index].center[2] for index in wanted]))
+    distance = float(np.percentile([scene.cuboids[index].center[2] for index in wanted], 30))
     with watch_for_compiling():
         planner = _Planner(scene, Space.of(scene, depth, camera, distance), gripper or Gripper(), distance)
         return planner.plan(planner.objects(wanted, describe_objects(scene, depth, camera)))
@@ -101,7 +103,8 @@ class _Planner:
         slants: dict[_Object, list[np.ndarray]] = {}
         searches = 0
         while True:
-            allowed = _SLANTED_SEARCHES[max((each.best for each in objects), default=0) < _GOOD_SCORE] - searches
+            best = max((each.best for each in objects), default=0.0)
+            allowed = min(_SLANTED_SEARCHES[bisect(_SCORE_STEPS, best)] - searches, _SLANTED_SEARCHES[1] // 2)
             hard = [each for each in objects if each.best < _GOOD_SCORE * each.priority and slants.get(each, True)]
             if not (hard := hard[: max(allowed, 0)]):
                 break

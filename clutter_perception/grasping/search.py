@@ -21,13 +21,14 @@ _CORRIDOR_M = 0.5  # obstacles count up to this far above the object
 _EMPTY = -1e3
 _LEVELS_M = (0.004, 0.013, 0.026, 0.042)  # below the object's top, at which gaps are sought
 _BELOW_LEVEL_M = 0.018
+_FINE_M = 0.025  # farther from the centre of mass, only every second strip is tried
 _ROOMY_CELLS = 8  # more room than this beside a finger gains nothing
-_FLOOR_CLEARANCE_M = (0.002, 0.008)
+_FLOOR_CLEARANCE_M = (0.002, 0.01)
 _LEAST_BITE_M, _FULL_BITE_M = 0.003, 0.045  # a shorter bite that ends above the centre of mass may hold only a bump
 _HOLLOW_CELLS = 6  # where the outline recedes this far from the finger, it might as well not be there
 _STRAY_M = 0.005  # depth and colour disagree this much about where an object ends
 _WORTH_KEEPING = 0.65  # of the best score
-LEAST_SCORE = 0.15
+LEAST_SCORE = 0.2
 _STEEPEST = 0.7  # the tangent of the angle beyond which friction cannot hold a wedge
 # Each layer holds the one before. Beyond the readings are obstacles that were inferred, which give no grip.
 _OWN, _MEASURED, _ALL, _LAYERS = range(4)
@@ -94,7 +95,7 @@ def search(points: np.ndarray, owners: np.ndarray, frame: np.ndarray, target: Ta
             if abs(x) > target.radius or _balance(x, 0.0, 0.0, (0.0, 0.0, 1.0)) <= needed:
                 break
             top = max(tops[row - 1], tops[row], tops[row + 1])
-            if top < target.bottom:
+            if top < target.bottom or (abs(x) > _FINE_M and (row - rows // 2) % 2):
                 continue
             _strip(maps[_ALL], row, profile)
             for level in _LEVELS_M:
@@ -106,7 +107,7 @@ def search(points: np.ndarray, owners: np.ndarray, frame: np.ndarray, target: Ta
                     if left == right or balance <= needed:
                         continue
                     floor = max(floor, target.bottom)
-                    clearance = min(max(0.16 * (top - floor), _FLOOR_CLEARANCE_M[0]), _FLOOR_CLEARANCE_M[1])
+                    clearance = min(max(0.19 * (top - floor), _FLOOR_CLEARANCE_M[0]), _FLOOR_CLEARANCE_M[1])
                     tip = max(floor + clearance, level - _BELOW_LEVEL_M, top + _PALM_CLEARANCE_M - hand.finger_length)
                     while tip < level:  # again if the palm keeps the fingers higher, which is slow to find out
                         place = Place(row, left, right, tip)
@@ -231,7 +232,7 @@ def _room(heights: np.ndarray, profile: np.ndarray, place: Place, finger: int, l
     room, level = 1.0, place.tip - _FLOOR_CLEARANCE_M[0] / 2
     for inner, outward in ((place.left - 1, -1), (place.right + 1, 1)):
         # The face towards the object is the safer one: a touch there only nudges the object.
-        for face, step, risk in ((inner, -outward, 0.6), (inner + outward * (finger - 1), outward, 1.0)):
+        for face, step, risk in ((inner, -outward, 0.8), (inner + outward * (finger - 1), outward, 1.0)):
             column = face + step
             for _ in range(_ROOMY_CELLS):
                 if 0 <= column < len(profile) and profile[column] > level:
@@ -242,7 +243,7 @@ def _room(heights: np.ndarray, profile: np.ndarray, place: Place, finger: int, l
             beside = float32(_EMPTY)
             for step in range(finger):
                 beside = max(beside, heights[row, inner + outward * step])
-            room *= 0.88 if beside > place.tip else 1.0
+            room *= 0.82 if beside > place.tip else 1.0
     return room
 
 

@@ -21,6 +21,7 @@ _UNKNOWN_HEIGHT_M, _UNKNOWN_SLENDERNESS = 0.25, 3
 _NEAREST_M = 0.02
 _CLUTTER_THICKNESS_M = 0.015
 _DEEPEST_M = 0.3
+_NO_READING = np.float32(1e6)  # beyond every reading; OpenCV does not keep infinity
 _GAP_FILLS = 2  # each closes a gap in the readings by one cell from every side
 _NEIGHBOURS, _CROSS = np.ones((3, 3), np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
@@ -48,8 +49,8 @@ class Space:
         owners = owner_image(scene, cells)
         owners[metres == 0] = UNREAD
         # A gap at an outline eats into the nearer thing. The rest of it is the projector's shadow on the farther.
-        nearest = cv2.erode(np.where(metres > 0, metres, np.float32(np.inf)), _CROSS)
-        metres = np.where((metres > 0) | (nearest == np.inf), metres, nearest)
+        nearest = cv2.erode(np.where(metres > 0, metres, _NO_READING), _CROSS)
+        metres = np.where((metres > 0) | (nearest == _NO_READING), metres, nearest)
         for _ in range(_GAP_FILLS):
             metres = np.where(metres > 0, metres, cv2.dilate(metres, _NEIGHBOURS))
         if (unknown := scene.unknown[cells]).any():
@@ -71,7 +72,7 @@ class Space:
 
         Behind each outline they go on along the ray, `step` apart, as far as the cuboid of the thing in front reaches.
         """
-        behind = cv2.dilate(np.where(self.depth > 0, self.depth, np.float32(np.inf)), _NEIGHBOURS)
+        behind = cv2.dilate(np.where(self.depth > 0, self.depth, _NO_READING), _NEIGHBOURS)
         outline = np.nonzero((self.depth > 0) & (behind > self.depth + 3 * step) & ~self.is_structure)
         start, owners = self.depth[outline], self.owners[outline]
         rays = np.vstack([self.rays[0][outline], self.rays[1][outline], np.ones_like(start)])

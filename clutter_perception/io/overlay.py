@@ -46,6 +46,7 @@ _POINTS_PER_EDGE = 17  # a lens bends straight edges
 _VIEW_MARGIN = 1.1  # beyond the image, a distortion polynomial folds points back into it
 _SUBPIXEL_BITS = 4
 _TAG_STEP_PX = 8
+_TAGGED_SHARE = 0.02  # of the image: smaller pieces of structure show no id
 _FONT, _FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.45
 
 
@@ -120,7 +121,8 @@ def draw_overlay(rgb: np.ndarray, scene: Scene, camera: Camera) -> np.ndarray:
     for cuboid in sorted(scene.cuboids, key=lambda cuboid: (cuboid.kind == "object", -cuboid.center[2])):
         if cuboid.kind == "structure":
             rows, columns = np.nonzero(scene.instances[::_TAG_STEP_PX, ::_TAG_STEP_PX] == cuboid.id)
-            if len(rows):  # its id goes low on its own pixels, away from what stands on it
+            if len(rows) * _TAG_STEP_PX**2 > _TAGGED_SHARE * scene.instances.size:
+                # Its id goes low on its own pixels, away from what stands on it.
                 spot = np.argmin(np.hypot(rows - np.percentile(rows, 90), columns - np.median(columns)))
                 tags.append((cuboid, _TAG_STEP_PX * np.array([columns[spot], rows[spot]])))
             continue

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from clutter_perception import Camera, ClutterError, Cuboid
+from clutter_perception import Camera, ClutterError
 from clutter_perception.grasping import Gripper, plan_grasps
 
 
@@ -40,6 +40,12 @@ def test_a_box_wider_than_the_opening_needs_a_wider_gripper(stage, pitch):
     seen = stage.look(stage.box((0.1, 0.1, 0.1)), pitch=pitch)
     assert seen.plan() == []
     assert seen.plan(Gripper(max_opening=0.14, palm_length=0.16))[0].opening > 0.105
+
+
+@pytest.mark.parametrize("pitch", [35, 60, 90])
+def test_a_can_or_ball_wider_than_the_opening_has_no_grasp(stage, pitch):
+    for body in (stage.can(0.055, 0.12), stage.can(0.075, 0.05), stage.ball(0.06), stage.box((0.2, 0.12, 0.04), yaw=1)):
+        assert stage.look(body, pitch=pitch, noise_mm=1).plan() == []
 
 
 def test_a_wide_bowl_is_taken_by_its_rim(stage):
@@ -118,12 +124,12 @@ def test_no_finger_goes_into_unknown_space(stage):
 
 
 def test_no_finger_goes_into_a_remembered_cuboid_that_the_object_hides(stage):
-    seen = stage.look(stage.box((0.14, 0.04, 0.07)), pitch=35)
-    assert any(seen.in_world(grasp).translation[2] < 0.04 for grasp in seen.plan())
-    behind = seen.pose.inverse() @ type(seen.pose)(translation=np.array([0, 0.04, 0.022]))
-    hidden = Cuboid.from_axes(9, "object", 1.0, behind.translation, np.array([0.13, 0.03, 0.044]), behind.rotation)
-    seen.scene.cuboids.append(hidden)
-    assert all(grasp.object_id == 1 and seen.in_world(grasp).translation[2] > 0.04 for grasp in seen.plan())
+    seen = stage.look(stage.box((0.14, 0.04, 0.07)), stage.box((0.13, 0.03, 0.042), (0, 0.04, 0)), pitch=35)
+    assert not (seen.scene.instances == 2).any()
+    grasps = seen.plan()
+    assert grasps and not any(map(seen.strikes, grasps))
+    seen.scene = seen.scene.without([2])
+    assert any(map(seen.strikes, seen.plan()))
 
 
 def test_no_finger_goes_deep_behind_another_object(stage):
@@ -147,9 +153,10 @@ def test_no_good_grasp_in_a_crowd_strikes_anything(stage, seed):
     assert not any(seen.strikes(grasp) for grasp in grasps if grasp.score > 0.2)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_either_unit_of_depth_gives_the_same_grasps_and_the_input_is_left_alone(stage):
     seen = stage.look(stage.box((0.1, 0.04, 0.04)))
-    seen.depth[:9, :9] = 0
+    seen.depth[:9, :30] = 0
     before, grasps = seen.depth.copy(), seen.plan()
     assert seen.plan() == grasps and np.array_equal(seen.depth, before)
     seen.depth = np.where(before > 0, before / 1000, np.nan)
