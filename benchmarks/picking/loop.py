@@ -13,7 +13,7 @@ from .cell import Cell
 from .methods import Method
 
 FUTILE_LOOKS = 3  # in a row, after which the robot gives up
-_SAME_PLACE_M, _SAME_TURN = 0.015, math.cos(math.radians(20))
+_SAME_PLACE_M = 0.03
 
 Watcher = Callable[[RenderedFrame, Scene, Grasp], None]
 
@@ -30,7 +30,7 @@ class Tally:
 
 
 def clear(cell: Cell, method: Method, gripper: Gripper, tally: Tally, watch: Watcher | None = None) -> None:
-    """Take the best grasp again and again, passing over any that has failed since the last success."""
+    """Take the best grasp again and again, but after a failure the best one elsewhere, if there is one."""
     cell.restart()
     tally.objects += len(cell.left)
     failed: list[Grasp] = []
@@ -42,9 +42,9 @@ def clear(cell: Cell, method: Method, gripper: Gripper, tally: Tally, watch: Wat
         if first:
             tally.first_looks.append((detected - started, time.process_time() - detected))
         futile, first = futile + 1, False
-        grasp = next((grasp for grasp in grasps if not any(_alike(grasp, other) for other in failed)), None)
-        if grasp is None:
+        if not grasps:
             continue
+        grasp = min(grasps, key=lambda grasp: _failures_near(grasp, failed))
         if watch:
             watch(frame, scene, grasp)
         outcome = cell.physics.pick(cell.description.view.pose @ grasp.pose, grasp.opening)
@@ -57,6 +57,5 @@ def clear(cell: Cell, method: Method, gripper: Gripper, tally: Tally, watch: Wat
         futile, failed = (0, []) if outcome.lifted else (futile, [*failed, grasp])
 
 
-def _alike(one: Grasp, other: Grasp) -> bool:
-    closing = one.pose.rotation[:, 1] @ other.pose.rotation[:, 1]
-    return math.dist(one.position, other.position) < _SAME_PLACE_M and abs(closing) > _SAME_TURN
+def _failures_near(grasp: Grasp, failed: list[Grasp]) -> int:
+    return sum(math.dist(grasp.position, other.position) < _SAME_PLACE_M for other in failed)

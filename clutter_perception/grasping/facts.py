@@ -41,7 +41,7 @@ def describe_objects(scene: Scene, depth: np.ndarray, camera: Camera) -> dict[in
     stride = max(1, depth.shape[1] // _COLUMNS)
     cells = np.s_[::stride, ::stride]
     metres, boxes = to_metres(depth[cells]), to_boxes(scene.cuboids)
-    owners = np.where(metres > 0, owner_image(scene, cells), -1)
+    owners = np.where(metres > 0, owner_image(scene, scene.instances[cells]), -1)
     probes = boxes.center[objects, None] + (_PROBES * boxes.half[objects, None]) @ boxes.axes[objects]
 
     pixels, read = _own_pixels(owners, objects, len(boxes))

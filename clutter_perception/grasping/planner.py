@@ -161,7 +161,7 @@ class _Planner:
         scores = found[kept, 0] * safety(
             self.space, self.gripper, (rotations[kept], positions[kept]), found[kept, 4], owners
         )
-        scores /= 2 + rotations[kept, :, 2] @ self.up  # by 1 from straight above
+        scores /= 1 + 2 * np.minimum(1 + rotations[kept, :, 2] @ self.up, 0.3)  # a slant is riskier
         scores *= self._squareness(rotations[kept, :, 1], owners)
         kept, scores = kept[scores >= LEAST_SCORE], scores[scores >= LEAST_SCORE]
         if not len(kept):

@@ -274,7 +274,7 @@ def _grip(maps: np.ndarray, place: Place, row_m: float) -> float:
     bite = top - place.tip
     if bite < _LEAST_BITE_M:
         return 0.0
-    low, rise = place.tip + min(0.2 * bite, 0.003), min(0.45 * bite, 0.012)
+    low, rise = place.tip, min(0.55 * bite, 0.014)
     heights = maps[_MEASURED]
     left, left_slope, left_hollow = _flank(heights, place, low, int32(1))
     right, right_slope, right_hollow = _flank(heights, place, low, int32(-1))
@@ -289,7 +289,7 @@ def _grip(maps: np.ndarray, place: Place, row_m: float) -> float:
     flat = _chance((left_hollow + right_hollow) / 2, 0.58, 4)
     centred = _chance((left - right) * CELL_M, 0.018, 3)
     alone = _chance(max(foreign - _STRAY_M, 0), 0.008, 4)
-    deep = _chance(1 / bite, 1 / 0.007, 2) * _chance(max(min(place.tip, _FULL_BITE_M - bite), 0), 0.05, 2)
+    deep = _chance(1 / bite, 1 / 0.007, 2) * _chance(max(min(place.tip, _FULL_BITE_M - bite), 0), 0.04, 2)
     return friction * flat * centred * alone * deep
 
 

@@ -43,10 +43,12 @@ class Space:
         """The objects of interest are about `distance` metres away."""
         stride = max(1, int(_SPACING_M * min(camera.fx, camera.fy) / distance))
         cells = np.s_[::stride, ::stride]
-        metres = to_metres(depth)
-        smooth = cv2.medianBlur(metres, 3)[cells]
-        metres = np.where(smooth > 0, smooth, metres[cells])
-        owners = owner_image(scene, cells)
+        whole = to_metres(depth)
+        read, smooth = whole[cells] > 0, cv2.medianBlur(whole, 3)[cells]
+        metres = np.where(smooth > 0, smooth, whole[cells])
+        # Registration leaves gaps of a pixel all over an image. They take a neighbour's owner.
+        neighbours = cv2.dilate(scene.instances.astype(np.uint16, copy=False), _CROSS)[cells]
+        owners = owner_image(scene, np.where(read, scene.instances[cells], neighbours))
         owners[metres == 0] = UNREAD
         # A gap at an outline eats into the nearer thing. The rest of it is the projector's shadow on the farther.
         nearest = cv2.erode(np.where(metres > 0, metres, _NO_READING), _CROSS)
@@ -90,11 +92,11 @@ class Space:
         return np.concatenate([fronts, backs], axis=1, dtype=np.float32), owners
 
 
-def owner_image(scene: Scene, cells: tuple[slice, slice]) -> np.ndarray:
-    """int16: the index of the cuboid that owns each of the pixels `cells`, or CLUTTER."""
+def owner_image(scene: Scene, ids: np.ndarray) -> np.ndarray:
+    """int16: for each of an image of ids, the index of the scene's cuboid, or CLUTTER."""
     indices = np.full(np.iinfo(np.uint16).max + 1, CLUTTER, np.int16)
     indices[[cuboid.id for cuboid in scene.cuboids]] = np.arange(len(scene.cuboids))
-    return indices.take(scene.instances[cells])
+    return indices.take(ids)
 
 
 def cells_of(points: np.ndarray, camera: Camera, shape: tuple[int, ...], stride: int) -> tuple[np.ndarray, np.ndarray]:
