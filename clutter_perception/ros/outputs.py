@@ -14,6 +14,7 @@ from ..geometry.cuboid import Cuboid, Kind, to_boxes
 from ..io.overlay import draw_overlay
 from ..messages.pairing import stamp_ns
 from .box_messages import CYLINDER
+from .cloud_repeater import CloudRepeater
 from .clouds import cloud_message, coloured_points
 from .conversions import header_at, image_message, placement_message, pose_message, size_message
 from .grasp_markers import grasp_markers
@@ -130,12 +131,16 @@ class Outputs:
             depth = _CLOUD_QUEUE_DEPTH if message_type is PointCloud2 else _QUEUE_DEPTH
             qos = latched(depth) if name in _LATCHED else depth
             self._publishers[name] = node.create_publisher(message_type, f"~/{name}", qos)
+        self._repeater = CloudRepeater(node, self._publishers["octomap_points"])
 
     def publish(self, result: Result, marker_lifetime: float) -> None:
         if result.fixed_frame != self._fixed_frame:
             self._fixed_frame = result.fixed_frame
             self._frame_publisher.publish(String(data=result.fixed_frame))
         messages = Messages(result, marker_lifetime)
+        self._repeater.follow(None)
         for name, publisher in self._publishers.items():
             if name in _LATCHED or publisher.get_subscription_count():
-                publisher.publish(TOPICS[name][1](messages))
+                publisher.publish(message := TOPICS[name][1](messages))
+                if name == "octomap_points" and not result.settings.continuous:
+                    self._repeater.follow(message)

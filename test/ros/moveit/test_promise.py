@@ -182,6 +182,16 @@ def test_the_promise_holds_through_random_events(cell, seed):
         story.check()
 
 
+def test_on_demand_a_cloud_comes_often_enough_to_fill_or_clear_an_octomaps_cell(cell):
+    story, stamps = Story(cell, continuous=False), []
+    name = "clutter_perception/octomap_points"
+    cell.user.create_subscription(TOPICS["octomap_points"][0], name, lambda cloud: stamps.append(stamp_of(cloud)), 20)
+    story.check()
+    cell.until(lambda: stamps and stamps.count(stamps[-1]) >= 9)
+    cell.idle()
+    assert stamps.count(stamps[-1]) == 9
+
+
 def test_the_robots_description_gives_the_fixed_frame_and_takes_its_body_out_of_the_scene(cell):
     story = Story(cell, continuous=True)
     story.check()
