@@ -71,6 +71,20 @@ def test_the_robot_and_its_shadow_are_in_no_output_but_a_real_hole_is():
     assert scene.unknown[hole].mean() > 0.8
 
 
+def test_a_robot_in_view_does_not_hide_glass_that_only_colour_shows():
+    depth, ignored, glass = np.full(SHAPE, 1000, np.uint16), np.zeros(SHAPE, bool), np.s_[20:60, 240:280]
+    ignored[100:, :100], depth[glass][::4, ::4] = True, 0
+
+    class SeesGlass(Detector):
+        def detect(self, *frame):
+            scene = super().detect(*frame)
+            scene.unknown[glass] = True
+            return scene
+
+    scene = detect_ignoring(SeesGlass(), Frame("", np.full((*SHAPE, 3), 200, np.uint8), depth, CAMERA), ignored)
+    assert scene.unknown[glass].all() and not scene.unknown[ignored].any()
+
+
 def test_a_link_that_tf_never_placed_is_a_warning_and_one_that_it_loses_drops_the_frame():
     poses = {}
 
