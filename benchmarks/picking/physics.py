@@ -140,9 +140,9 @@ class Physics:
     def pick(self, grasp: Pose, opening: float) -> Outcome:
         """Approach in a straight line, stopping at the first touch; close; go back the same way; and hold still."""
         back, struck = -grasp.rotation[:, 2], False
+        self._put_hand(grasp, opening)
         for step, distance in enumerate(np.linspace(_APPROACH_M, 0, round(_APPROACH_M / _APPROACH_STEP_M) + 1)):
-            at = Pose(grasp.rotation, grasp.translation + distance * back)
-            self._put_hand(at, opening)
+            self.data.qpos[-9:-6] = self.data.mocap_pos[0] = at = grasp.translation + distance * back
             if step % _FRAME_STEPS == 0:
                 self.on_frame()
             if struck := self._touches(self._in_hand):
@@ -155,7 +155,7 @@ class Physics:
                 break
         before = self.data.xipos[1 : 1 + self.count, 2].copy()
         for step, phase in enumerate(np.linspace(0, math.pi, round(_LIFT_S / STEP_S))):
-            self.data.mocap_pos[0] = at.translation + _LIFT_M * (1 - math.cos(phase)) / 2 * back
+            self.data.mocap_pos[0] = at + _LIFT_M * (1 - math.cos(phase)) / 2 * back
             self.run(STEP_S)
             if step % _FRAME_STEPS == 0:
                 self.on_frame()
