@@ -62,9 +62,6 @@ class Animation:
         self._frames.append((np.hstack([self._overlay, side]), milliseconds))
 
     def _hand(self) -> MeshBody:
-        (pose, opening), size = self._cell.physics.hand, self._gripper
-        x, y, z = size.palm_width / 2, size.palm_length / 2, -size.finger_length
-        palm = between((-x, -y, z - size.palm_height), (x, y, z), self._paint)
-        x, y = size.finger_width / 2, opening / 2
-        finger = between((-x, y, z), (x, y + size.finger_thickness, 0), self._paint)
-        return MeshBody.posed(join(palm, finger, finger.turned(2, np.pi)), UNLABELLED, pose)
+        pose, opening = self._cell.physics.hand
+        parts = (between(*box.bounds, self._paint) for box in self._gripper.boxes(opening))
+        return MeshBody.posed(join(*parts), UNLABELLED, pose)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..config import Settings, setting
 from ..errors import ClutterError
+from ..geometry.boxes import Boxes
 from ..geometry.cuboid import Quaternion, Vector
 from ..geometry.pose import Pose
 
@@ -31,6 +32,13 @@ class Gripper(Settings):
                 f"palm_length ({self.palm_length}) must be at least twice finger_thickness "
                 f"({self.finger_thickness}), since the palm carries both fingers"
             )
+
+    def boxes(self, opening: float, approach: float = 0.0) -> Boxes:
+        """The two fingers and the palm in the gripper's frame. The palm's box covers the last `approach` metres too."""
+        x, y, z = self.finger_width / 2, opening / 2, -self.finger_length
+        outer, palm = y + self.finger_thickness, (self.palm_width / 2, self.palm_length / 2)
+        low = [(-x, -outer, z), (-x, y, z), (-palm[0], -palm[1], z - self.palm_height - approach)]
+        return Boxes.from_bounds(np.eye(3), low, [(x, -y, 0), (x, outer, 0), (*palm, z)])
 
     def sketch(self, opening: float) -> np.ndarray:
         """(N, 2, 3) lines in the gripper's frame, for drawing: the fingertips, the fingers and the wrist."""

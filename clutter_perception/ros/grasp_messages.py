@@ -1,5 +1,7 @@
 """A result as the objects, support surfaces and grasps of grasping_msgs."""
 
+from itertools import compress
+
 import numpy as np
 from geometry_msgs.msg import PoseStamped, Vector3, Vector3Stamped
 from grasping_msgs.msg import GraspableObject, Object, ObjectProperty
@@ -10,7 +12,7 @@ from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from ..geometry.cuboid import Cuboid, to_boxes
-from ..grasping import Grasp
+from ..grasping import Grasp, Gripper
 from ..grasping.hidden import APPROACH_M
 from ..messages.pairing import NANOSECONDS
 from .clouds import cloud_message, coloured_points
@@ -21,6 +23,14 @@ from .primitives import primitive_message
 _LEVEL_COSINE = 0.9
 _FURNITURE_M = 0.4  # an object this long and wide that bears others is a table
 _SURFACE_STRIDE = 4  # of a support surface's points, in pixels
+
+
+def entered_objects(grasp: Grasp, gripper: Gripper, cuboids: list[Cuboid]) -> list[int]:
+    """The grasp's object, and those whose cuboids the gripper passes through where they were seen to be empty."""
+    swept = gripper.boxes(grasp.opening, APPROACH_M).transformed(grasp.pose)
+    others = [each for each in cuboids if each.kind == "object" and each.id != grasp.object_id]
+    entered = to_boxes(others).shared_volume(swept).any(axis=1)
+    return [grasp.object_id, *(each.id for each in compress(others, entered))]
 
 
 class GraspMessages:
@@ -91,6 +101,7 @@ class GraspMessages:
     def _grasp(self, grasp: Grasp, number: int) -> GraspMessage:
         fingertips, name = self._result.pose @ grasp.pose, self._name(grasp.object_id)
         link = fingertips @ self._hand.fingertips_pose().inverse()
+        touched = entered_objects(grasp, self._result.settings.gripper, self._result.scene.cuboids)
         return GraspMessage(
             id=f"{name}/{number}",
             pre_grasp_posture=self._posture(grasp.opening),
@@ -99,7 +110,7 @@ class GraspMessages:
             grasp_quality=grasp.score,
             pre_grasp_approach=self._translation(fingertips.rotation[:, 2]),
             post_grasp_retreat=self._translation(-fingertips.rotation[:, 2]),
-            allowed_touch_objects=[name],
+            allowed_touch_objects=[self._name(id) for id in touched],
         )
 
     def _posture(self, opening: float) -> JointTrajectory:

@@ -11,8 +11,11 @@ from ..messages.alignment import TRANSFORM_FORMAT, transform_from
 
 @dataclass(frozen=True)
 class HandSettings(Settings):
+    """The defaults are those of simple_grasping, whose grasps place a wrist that approaches along its x axis."""
+
     fingertips: tuple[float, ...] = setting(
-        (0.0, 0.0, 0.0), f"The fingertips' frame in the link that the arm moves to a grasp: {TRANSFORM_FORMAT}"
+        (0.185, 0.0, 0.0, 0.0, 0.70711, 0.0, 0.70711),
+        f"The fingertips' frame in the link that the arm moves to a grasp: {TRANSFORM_FORMAT}",
     )
     joints: tuple[str, ...] = setting(
         ("l_gripper_finger_joint", "r_gripper_finger_joint"), "The joints that open and close the gripper"

@@ -1,6 +1,8 @@
 """The find_objects action, called by a real action client."""
 
 import contextlib
+import json
+import re
 import sys
 from dataclasses import replace
 
@@ -13,11 +15,14 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 from action_msgs.msg import GoalStatus
 from grasping_msgs.action import FindGraspableObjects
 from rclpy.action import ActionClient
-from rig import OPTICAL, ROOT, NodeProcess, points, xyz
+from rig import OPTICAL, ROOT, NodeProcess, Process, points, xyz
 from shape_msgs.msg import SolidPrimitive
 
+from clutter_perception import Cuboid
+from clutter_perception.grasping import Grasp, Gripper
 from clutter_perception.messages.poses import pose_from
 from clutter_perception.ros.box_messages import box_at
+from clutter_perception.ros.grasp_messages import entered_objects
 from clutter_perception.ros.inputs import OWN_TOPICS
 from clutter_perception.ros.settings import NodeSettings
 from clutter_perception.training.rendering import compose, render
@@ -51,7 +56,7 @@ def find(ros, node):
         yield call
 
 
-def fingertips(grasp):
+def link_pose(grasp):
     return pose_from(grasp.grasp_pose.pose.position, grasp.grasp_pose.pose.orientation)
 
 
@@ -68,17 +73,39 @@ def test_objects_come_with_their_shape_points_support_and_grasps(node, cameras, 
         assert item.header.frame_id == grasp.grasp_pose.header.frame_id == OPTICAL
         assert item.primitives[0].type == SolidPrimitive.BOX
         box = box_at(item.primitive_poses[0], item.primitives[0].dimensions)
-        cloud, hand = points(item.point_cluster)[0], fingertips(grasp)
-        assert len(cloud) > 300 and box.holds(cloud).all() and box.outside(hand.translation) < 0
+        cloud, hand = points(item.point_cluster)[0], link_pose(grasp)
+        assert len(cloud) > 300 and box.holds(cloud).all()
+        assert box.outside(hand.transform((0.185, 0, 0))) < 0  # simple_grasping's wrist approaches along x
         plane = surfaces[item.support_surface].surface.coef
         assert plane[:3] @ table.up > 0.99 and 0.02 < plane[:3] @ box.center + plane[3] < 0.05
         assert {each.name: each.value for each in item.properties}["rests_on"] == item.support_surface
         approach, retreat = grasp.pre_grasp_approach, grasp.post_grasp_retreat
-        assert xyz(approach.direction.vector) == pytest.approx(hand.rotation[:, 2])
+        assert xyz(approach.direction.vector) == pytest.approx(hand.rotation[:, 0], abs=1e-4)
         assert xyz(retreat.direction.vector) @ table.up > 0.99 and 0 < retreat.min_distance < retreat.desired_distance
         assert 0.055 < sum(grasp.pre_grasp_posture.points[0].positions) <= 0.085
         assert list(grasp.grasp_posture.points[0].positions) == [0, 0]
         assert list(grasp.allowed_touch_objects) == [item.name]
+
+
+def test_the_manual_s_client_prints_the_steps_of_a_pick(node, cameras, table, closing):
+    page = (ROOT / "docs" / "grasping.md").read_text()
+    code = re.search(r"## As an action client.*?```python\n(.*?)```", page, re.DOTALL)[1]
+    client = closing(Process(sys.executable, "-c", code, "--ros-args", "-r", "__ns:=/shared"))
+    node.until(lambda: client.process.poll() is not None, cameras(frame=table).send)
+    assert client.wait() == 0 and "attach shared.clutter_perception:" in client.log, client.log
+    above, at, lifted = (np.array(json.loads(place)) for place in re.findall(r"to (\[.*?\])", client.log))
+    assert [(above - at) @ table.up, (lifted - at) @ table.up] == pytest.approx([0.1, 0.1], abs=0.005)
+
+
+def test_a_neighbour_may_be_touched_only_if_the_gripper_enters_its_cuboid():
+    def cube(id, y, kind="object"):
+        return Cuboid(id, kind, 1.0, (0.0, y, 0.5), (0.04, 0.04, 0.04), (0.0, 0.0, 0.0, 1.0))
+
+    cuboids = [cube(1, 0), cube(2, 0.05), cube(3, -0.07), cube(4, -0.05, "structure")]
+    grasp = Grasp(1, 1.0, (0.0, 0.0, 0.5), (0.0, 0.0, 0.0, 1.0), 0.06)
+    assert entered_objects(grasp, Gripper(), cuboids) == [1, 2] and entered_objects(grasp, Gripper(), cuboids[:1]) == [
+        1
+    ]
 
 
 def test_grasps_are_planned_only_if_asked_for(cameras, table, find):
@@ -93,7 +120,7 @@ def test_the_example_grippers_place_their_own_link_and_joints(node, cameras, tab
     groups = yaml.safe_load((ROOT / "config" / f"{name}.yaml").read_text())["/**/clutter_perception"]["ros__parameters"]
     node.set(**{f"{group}.{key}": value for group, values in groups.items() for key, value in values.items()})
     best = find(cameras(frame=table).send).result.objects[0]
-    box, link = box_at(best.object.primitive_poses[0], best.object.primitives[0].dimensions), fingertips(best.grasps[0])
+    box, link = box_at(best.object.primitive_poses[0], best.object.primitives[0].dimensions), link_pose(best.grasps[0])
     assert box.outside(link.transform((0, 0, reach))) < 0 < box.outside(link.translation)
     closing = link.rotate((1, 1, 0) / np.sqrt(2) if name == "panda" else (1, 0, 0))
     assert abs(closing @ box.axes[1]) > 0.95
