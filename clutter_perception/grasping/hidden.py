@@ -1,6 +1,7 @@
 """The risk of moving the gripper through space that the camera did not see."""
 
 import itertools
+from functools import lru_cache
 
 import numpy as np
 
@@ -41,6 +42,7 @@ def safety(
     return np.asarray(np.exp(-risk) * ~blocked.any(axis=1))
 
 
+@lru_cache(maxsize=4)
 def _outline(gripper: Gripper) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(P, 3) points of the closed gripper and its path, (P, 3) how they move as it opens, and (P,) their weights."""
     rows = []

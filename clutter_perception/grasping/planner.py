@@ -26,9 +26,11 @@ _GOOD_SCORE = 0.5  # an object with such a grasp is not tried from further direc
 # The better the scene's best grasp so far, the fewer searches from a slant it gets: scores, and searches below each.
 _SCORE_STEPS, _SLANTED_SEARCHES = (1e-9, 0.35), (48, 16, 4)
 _GRASPS_PER_OBJECT = 8
-_WALL_RANGE_M = 0.13
+_WALL_RANGE_M, _WALL_STRIDE = 0.13, 13
 _ON_FACE_M, _BOX_SHARE = 0.005, 0.85
 _SAME_DIRECTION = math.cos(math.radians(8))
+_FLIP = np.array([1, -1, -1])  # a search's z axis points against the approach, and a grasp's along it
+_TURNED = Rotation.from_rotvec(np.outer(np.arange(TURNS) * math.pi / TURNS, (0, 0, 1))).as_matrix() * _FLIP
 
 
 def plan_grasps(scene: Scene, depth: np.ndarray, camera: Camera, gripper: Gripper | None = None) -> list[Grasp]:
@@ -76,7 +78,9 @@ class _Planner:
         self.scene, self.space, self.gripper = scene, space, gripper
         self.hand = Hand(*(float(getattr(gripper, name)) for name in Hand._fields))
         self.up = _unit(np.array(scene.up, float))
+        self.sides = space.boxes.upright(self.up).axes  # (K, 3, 3): of each cuboid, the side nearest to up comes last
         self.points, self.owners = space.obstacles(space.spacing(distance))
+        self.sample = self.points[:, ::_WALL_STRIDE].T.astype(float)
 
     def objects(self, wanted: list[int], facts: dict[int, ObjectFacts]) -> list[_Object]:
         """Those that have readings, the most promising first."""
@@ -131,15 +135,14 @@ class _Planner:
     def _slants(self, each: _Object) -> list[np.ndarray]:
         """Unit vectors against the approach, the likeliest first: along a tilted object, and away from walls."""
         limit = math.radians(max(self.gripper.max_tilt - 1, 0))
-        sample = self.points[:, ::13].T
-        level = sample[sample @ self.up > each.center @ self.up + each.box.reach(self.up)] - each.center
+        level = self.sample[self.sample @ self.up > each.center @ self.up + each.box.reach(self.up)] - each.center
         level -= np.outer(level @ self.up, self.up)
         squares = np.square(level).sum(axis=1)
         away = -((squares < _WALL_RANGE_M**2) / (squares + 1e-4)) @ level
-        sides = each.box.upright(self.up).axes
+        sides = self.sides[each.owner]
         toward_camera = (each.center @ self.up) * self.up - each.center
-        first = _unit(away + 1e-3 * toward_camera + 1e-9 * np.cross(self.up, sides[0]))
-        second = np.cross(self.up, first)
+        first = _unit(away + 1e-3 * toward_camera + 1e-9 * _cross(self.up, sides[0]))
+        second = _cross(self.up, first)
         leans = [(0, 0.45), (0, 0.9), (45, 0.7), (-45, 0.7), (90, 0.6), (-90, 0.6), (180, 0.6), (135, 0.9), (-135, 0.9)]
         slants = [sides[2]]
         for heading, share in leans:
@@ -174,29 +177,24 @@ class _Planner:
 
     def _squareness(self, closing: np.ndarray, owners: np.ndarray) -> np.ndarray:
         """Fingers that close neither level nor along the object's top may meet an overhang, which no map shows."""
-        tops = self.space.boxes[owners].upright(self.up).axes[:, 2]
-        slope = np.minimum(np.abs(closing @ self.up), np.abs((closing * tops).sum(axis=1)))
+        slope = np.minimum(np.abs(closing @ self.up), np.abs((closing * self.sides[owners, 2]).sum(axis=1)))
         return np.asarray(1 / (1 + (slope / 0.5) ** 2))
 
     def _search(self, each: _Object, back: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rotation, position and row of `search` of each turn. `back` points against the approach."""
         side = each.box.axes[np.argmax(each.box.half * (np.abs(each.box.axes @ back) < 0.7))]
         x = _unit(side - (side @ back) * back)  # so that two turns are square to the cuboid
-        frame = np.array([x, np.cross(back, x), back, each.center])
+        frame = np.array([x, _cross(back, x), back, each.center])
         radius = min(np.hypot(*((each.points - each.center) @ frame[:2].T).T).max() + 0.006, _SEARCH_RADIUS_M)
         bottom = (each.box.center - each.center) @ back - each.box.reach(back)
         spacing, up = float(self.space.spacing(each.center[2])), tuple((frame[:3] @ self.up).tolist())
         target = Target(each.owner, float(radius), float(bottom), spacing, up)
         found = search(self.points, self.owners, frame, target, self.hand)
-        angles = np.arange(TURNS)[:, None] * math.pi / TURNS
-        xs, ys = (
-            np.cos(angles) * frame[0] + np.sin(angles) * frame[1],
-            np.cos(angles) * frame[1] - np.sin(angles) * frame[0],
-        )
+        rotations = frame[:3].T @ _TURNED
         if each.is_box:  # fingers that do not span a box pinch a corner, and slip off
-            found[found[:, 4] < 2 * each.box.reach(ys) - 2 * _ON_FACE_M, 0] = 0
-        positions = each.center + found[:, 1:2] * xs + found[:, 2:3] * ys + found[:, 3:4] * back
-        return np.stack([xs, -ys, np.broadcast_to(-back, xs.shape)], axis=2), positions, found
+            found[found[:, 4] < 2 * each.box.reach(rotations[..., 1]) - 2 * _ON_FACE_M, 0] = 0
+        positions = each.center + (rotations @ (found[:, 1:4] * _FLIP)[..., None])[..., 0]
+        return rotations, positions, found
 
 
 def _rank(grasp: Grasp) -> float:
@@ -204,4 +202,10 @@ def _rank(grasp: Grasp) -> float:
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:
-    return np.asarray(vector / np.linalg.norm(vector))
+    return vector / math.hypot(*vector)
+
+
+def _cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For one pair, NumPy's is twenty times slower."""
+    (a, b, c), (x, y, z) = first.tolist(), second.tolist()
+    return np.array([b * z - c * y, c * x - a * z, a * y - b * x])

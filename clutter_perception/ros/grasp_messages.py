@@ -1,7 +1,5 @@
 """A result as the objects, support surfaces and grasps of grasping_msgs."""
 
-from itertools import compress
-
 import numpy as np
 from geometry_msgs.msg import PoseStamped, Vector3, Vector3Stamped
 from grasping_msgs.msg import GraspableObject, Object, ObjectProperty
@@ -29,8 +27,8 @@ def entered_objects(grasp: Grasp, gripper: Gripper, cuboids: list[Cuboid]) -> li
     """The grasp's object, and those whose cuboids the gripper passes through where they were seen to be empty."""
     swept = gripper.boxes(grasp.opening, APPROACH_M).transformed(grasp.pose)
     others = [each for each in cuboids if each.kind == "object" and each.id != grasp.object_id]
-    entered = to_boxes(others).shared_volume(swept).any(axis=1)
-    return [grasp.object_id, *(each.id for each in compress(others, entered))]
+    entered = np.flatnonzero(to_boxes(others).shared_volume(swept).sum(axis=1))
+    return [grasp.object_id, *(others[index].id for index in entered)]
 
 
 class GraspMessages:
