@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # A sourced ROS distribution must not mix with the one in the virtual environment.
 unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH RMW_IMPLEMENTATION
 
-.PHONY: demo test lint test-runtime
+.PHONY: demo test lint signatures test-runtime
 
 demo: $(VENV)/.package
 	$(BIN)/clutter-perception demo
@@ -19,6 +19,10 @@ lint: test-runtime
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# After adding a kernel or changing its arguments. It keeps the first start quick.
+signatures: test-runtime
+	$(BIN)/python test/runtime/record_signatures.py clutter_perception/precompiling/signatures.json
 
 test-runtime: $(VENV)/.interfaces
 

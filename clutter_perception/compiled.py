@@ -1,14 +1,10 @@
 """The one way that this package compiles a loop."""
 
-import logging
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
 from numba.extending import register_jitable
 
 from .kernel_cache import KernelCache
@@ -35,26 +31,3 @@ def kernel(function: Function) -> Function:
 def formula(function: Function) -> Function:
     """A plain Python function that kernels can call too, so that NumPy code and kernels share one definition."""
     return register_jitable(**_OPTIONS)(function)
-
-
-class _FirstCompile(event.Listener):
-    def __init__(self, action: Callable[[], object]) -> None:
-        self._pending = [action]
-
-    def on_start(self, _: event.Event) -> None:
-        if self._pending:
-            _announce()
-            self._pending.pop()()
-
-    def on_end(self, _: event.Event) -> None:
-        pass
-
-
-@cache
-def _announce() -> None:
-    logging.getLogger(__package__).warning("Compiling for this machine, once: this takes up to a minute")
-
-
-def watch_for_compiling(action: Callable[[], object] = lambda: None) -> AbstractContextManager[object]:
-    """Within this, the first kernel that the cache lacks is announced, and waits for `action`."""
-    return cast(AbstractContextManager[object], event.install_listener("numba:compile", _FirstCompile(action)))

@@ -9,13 +9,13 @@ import numpy as np
 
 from . import stages
 from .analysis import Analysis, Images, Prediction, Stage, Step
-from .compiled import watch_for_compiling
 from .config import Config
 from .errors import ClutterError
 from .frame import check_depth_unit, check_images
 from .geometry.camera import Camera
 from .model.model import Model
 from .model.store import load_model
+from .precompiling import precompile
 from .scene import Scene
 from .threads import limit_threads
 
@@ -78,12 +78,12 @@ class Detector:
 
     def warm_up(self) -> None:
         """Load or compile the loops now, not on the first frame. This also checks the model's feature names."""
+        precompile("detector")
         # Once glibc has freed a block this large, it keeps a frame's memory for the next, which saves page faults.
         np.empty(_HEAP_BYTES, np.uint8)
         config, self.config = self.config, Config(threads=self.config.threads)
         try:
-            with watch_for_compiling():
-                self.detect(*_box_on_table())
+            self.detect(*_box_on_table())
         finally:
             self.config = config
 

@@ -4,14 +4,15 @@ numba's own cache watches only the file that defines a kernel, although the mach
 callees of other files. Here a kernel's file is named after all the source that it can have been built from.
 """
 
+import fcntl
 import hashlib
 import os
 import pickle
 import re
 import sys
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,14 +21,19 @@ from uuid import uuid4
 import numba
 import numpy as np
 from numba.core import caching, compiler, serialize
+from numba.core.registry import cpu_target
 
 PACKAGE = Path(__file__).parent
 _SUFFIX = ".kernel"
 _RELATIVE_IMPORT = re.compile(rb"^\s*from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_unstored: dict[str, bytes] = {}  # what no folder would take
 
 
 def _digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+_TOOLCHAIN = _digest(sys.version_info[:2], numba.__version__, np.__version__)
 
 
 @cache
@@ -68,13 +74,60 @@ def _folders() -> list[Path]:
 
 
 @cache
-def _remove_stale(folder: Path, toolchain: str) -> None:
+def _remove_stale(folder: Path) -> None:
     """Keep only what today's source and compiler would load."""
     for file in folder.glob(f"*{_SUFFIX}"):
         dotted = file.name.partition("-")[0]
         module = PACKAGE / f"{dotted.replace('.', '/')}.py"
-        if not (module.is_file() and file.name.startswith(f"{dotted}-{fingerprint(module)}-{toolchain}-")):
+        if not (module.is_file() and file.name.startswith(f"{dotted}-{fingerprint(module)}-{_TOOLCHAIN}-")):
             file.unlink(missing_ok=True)
+
+
+def _writable_folders() -> Iterator[Path]:
+    for folder in _folders():
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            if os.access(folder, os.W_OK):
+                yield folder
+
+
+@contextmanager
+def sole_compiler() -> Iterator[None]:
+    """Programs that start together take turns, so that only the first has to compile."""
+    with ExitStack() as held:
+        with suppress(OSError, StopIteration):
+            descriptor = os.open(next(_writable_folders()), os.O_RDONLY)
+            held.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+
+
+def is_stored(name: str) -> bool:
+    return name in _unstored or any(os.path.isfile(folder / name) for folder in _folders())
+
+
+def store(name: str, data: bytes) -> None:
+    """In the first folder that takes it, or else in memory."""
+    for folder in _writable_folders():
+        draft = folder / f"{name.removesuffix(_SUFFIX)}-{uuid4().hex}{_SUFFIX}"
+        with suppress(OSError):
+            _remove_stale(folder)
+            draft.write_bytes(data)
+            draft.replace(folder / name)
+            return
+    _unstored[name] = data
+
+
+def pack(compiled: compiler.CompileResult) -> bytes:
+    """Empty if the code holds addresses that only this process has."""
+    return b"" if compiled.library.has_dynamic_globals else zlib.compress(serialize.dumps(compiled._reduce()), 1)
+
+
+def _unpack(name: str) -> Any:
+    for folder in _folders():
+        with suppress(OSError, zlib.error):  # zlib's checksum keeps damaged machine code from being run
+            return pickle.loads(zlib.decompress(_unstored.get(name) or (folder / name).read_bytes()))
+    return None
 
 
 class KernelCache(caching.NullCache):
@@ -82,33 +135,17 @@ class KernelCache(caching.NullCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         module = Path(function.__globals__["__file__"])
-        self._module = f"{'.'.join(module.relative_to(PACKAGE).with_suffix('').parts)}-{fingerprint(module)}"
-        self._name = function.__qualname__
-        self._toolchain = _digest(sys.version_info[:2], numba.__version__, np.__version__)
+        dotted = ".".join(module.relative_to(PACKAGE).with_suffix("").parts)
+        self._prefix = f"{dotted}-{fingerprint(module)}-{_TOOLCHAIN}-{function.__qualname__}"
 
-    def _file_name(self, signature: Any, codegen: Any) -> str:
-        variant = _digest(str(signature), codegen.magic_tuple())  # the argument types and the processor
-        return f"{self._module}-{self._toolchain}-{self._name}-{variant}{_SUFFIX}"
+    def file_name(self, signature: Any) -> str:
+        processor = cpu_target.target_context.codegen().magic_tuple()
+        return f"{self._prefix}-{_digest(str(signature), processor)}{_SUFFIX}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
-        for folder in _folders():
-            try:  # zlib's checksum keeps damaged machine code from being run
-                data = zlib.decompress((folder / self._file_name(sig, target_context.codegen())).read_bytes())
-            except (OSError, zlib.error):
-                continue
-            return compiler.CompileResult._rebuild(target_context, *pickle.loads(data))
-        return None
+        parts = _unpack(self.file_name(sig))
+        return parts and compiler.CompileResult._rebuild(target_context, *parts)
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        if cres.library.has_dynamic_globals:  # its code holds addresses that only this process has
-            return
-        data = zlib.compress(serialize.dumps(cres._reduce()), 1)
-        for folder in _folders():
-            draft = folder / f"{self._module}-{self._toolchain}-{uuid4().hex}{_SUFFIX}"
-            with suppress(OSError):
-                folder.mkdir(parents=True, exist_ok=True)
-                _remove_stale(folder, self._toolchain)
-                draft.write_bytes(data)
-                draft.replace(folder / self._file_name(sig, cres.codegen))
-                return
+        store(self.file_name(sig), pack(cres))

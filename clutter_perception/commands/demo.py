@@ -16,10 +16,12 @@ def demo(out: Path, seed: int, model: Path | None) -> None:
     """Detect on a rendered scene; no camera is needed."""
     from ..detector import Detector
     from ..io.results import Results
+    from ..precompiling import precompile
     from ..training.rendering import render_scene
 
     results = Results(out)
     results.prepare()
+    precompile("detector", "demo")
     detector = Detector(model)
     frame = render_scene(
         seed, layout="boxes", size=(640, 480), focal=525.0, pitch=_PITCH_DEGREES, roll=0.0, sensor="clean"

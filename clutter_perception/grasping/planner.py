@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..compiled import watch_for_compiling
 from ..errors import ClutterError
 from ..geometry.boxes import Boxes
 from ..geometry.camera import Camera
 from ..geometry.cuboid import Cuboid
+from ..precompiling import precompile
 from ..scene import Scene
 from .facts import ObjectFacts, describe_objects
 from .gripper import Grasp, Gripper
@@ -45,9 +45,9 @@ def plan_grasps(scene: Scene, depth: np.ndarray, camera: Camera, gripper: Grippe
     if not wanted:
         return []
     distance = float(np.percentile([scene.cuboids[index].center[2] for index in wanted], 30))
-    with watch_for_compiling():
-        planner = _Planner(scene, Space.of(scene, depth, camera, distance), gripper or Gripper(), distance)
-        return planner.plan(planner.objects(wanted, describe_objects(scene, depth, camera)))
+    precompile("grasping")
+    planner = _Planner(scene, Space.of(scene, depth, camera, distance), gripper or Gripper(), distance)
+    return planner.plan(planner.objects(wanted, describe_objects(scene, depth, camera)))
 
 
 def warm_up() -> None:

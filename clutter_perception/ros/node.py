@@ -31,7 +31,7 @@ from .robot_inputs import follow_robot
 from .self_filter import LookUp, SelfFilter
 from .settings import NodeSettings
 from .transforms import Transforms
-from .warm_up import WarmUp
+from .warm_up import ready_detector
 from .worker import Worker
 
 _GRAPH_PERIOD_S = 0.25
@@ -81,12 +81,10 @@ class DetectorNode(Node):
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # faults must be reported while simulated time stands still
         self.create_timer(_GRAPH_PERIOD_S, self._watch, clock=steady)
         self.create_timer(_DIAGNOSTICS_PERIOD_S, self._diagnose, clock=steady)
-        self._warm_up = WarmUp()
         self._worker = Worker(partial(self._start, model))
 
     def destroy_node(self) -> None:
         if hasattr(self, "_worker") and not self._worker.stop(_STOP_PATIENCE_S):
-            self._warm_up.stop()
             os._exit(0)  # the compiler cannot be interrupted, and crashes if Python shuts down around it
         logging.getLogger("clutter_perception").removeHandler(self._log_handler)
         super().destroy_node()
@@ -143,7 +141,7 @@ class DetectorNode(Node):
 
     def _start(self, model: Model) -> None:
         try:
-            detector = self._warm_up.detector(model, self._settings)
+            detector = ready_detector(model, self._settings)
         except Exception as error:
             self._failure = error  # for the main thread to end with
         else:

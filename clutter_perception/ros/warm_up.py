@@ -1,16 +1,13 @@
 """Compile or load every kernel that the node uses, so that no frame waits for the compiler."""
 
-import subprocess
-import sys
-
 import numpy as np
 
-from ..compiled import watch_for_compiling
 from ..detector import Detector
 from ..geometry.camera import Camera
 from ..geometry.pose import Pose
 from ..grasping import planner
 from ..model.model import Model
+from ..precompiling import precompile
 from ..tracking import Tracker
 from .captures import Capture
 from .conversions import depth_message, header_at, image_message, info_message
@@ -22,27 +19,8 @@ _SHAPE = (48, 64)
 _BOXES = {"workspace": (-9.0,) * 3 + (9.0,) * 3, "exclusions": (0.0,) * 3 + (0.1,) * 3}
 
 
-class WarmUp:
-    """Leaves compiling to a child process, since the compiler never gives back its 300 MB."""
-
-    def __init__(self) -> None:
-        self._child: subprocess.Popen[bytes] | None = None
-
-    def detector(self, model: Model, settings: NodeSettings) -> Detector:
-        with watch_for_compiling(self._fill_cache):
-            return _ready_detector(model, settings)
-
-    def stop(self) -> None:
-        if self._child is not None:
-            self._child.kill()
-
-    def _fill_cache(self) -> None:
-        # Whatever the child fails at, the node then tries itself, and reports.
-        self._child = subprocess.Popen([sys.executable, "-m", __name__], stderr=subprocess.DEVNULL)
-        self._child.wait()
-
-
-def _ready_detector(model: Model | None, settings: NodeSettings) -> Detector:
+def ready_detector(model: Model | None, settings: NodeSettings) -> Detector:
+    precompile("detector", "grasping", "node")
     detector = Detector(model, settings.config)
     Tracker.warm_up()
     planner.warm_up()
@@ -56,7 +34,3 @@ def _ready_detector(model: Model | None, settings: NodeSettings) -> Detector:
         for _, make in TOPICS.values():
             make(messages)
     return detector
-
-
-if __name__ == "__main__":
-    _ready_detector(None, NodeSettings())
