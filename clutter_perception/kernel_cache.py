@@ -118,7 +118,7 @@ def store(name: str, data: bytes) -> None:
     _unstored[name] = data
 
 
-def pack(compiled: compiler.CompileResult) -> bytes:
+def pack(compiled: Any) -> bytes:
     """Empty if the code holds addresses that only this process has."""
     return b"" if compiled.library.has_dynamic_globals else zlib.compress(serialize.dumps(compiled._reduce()), 1)
 

@@ -47,18 +47,19 @@ def _find(name: str) -> Any:
     return getattr(import_module(f"{PACKAGE.name}.{module}"), attribute)
 
 
-def _encode(kind: types.Type) -> Any:
+def _encode(kind: Any) -> Any:
     if isinstance(kind, types.Array):
         return ["array", _encode(kind.dtype), kind.ndim, kind.layout, not kind.mutable]
     if isinstance(kind, types.Record):
-        fields = kind.dtype
+        fields: Any = kind.dtype
         return ["record", *([name, fields[name].base.name, list(fields[name].shape)] for name in fields.names)]
     if isinstance(kind, types.BaseTuple):
-        return [_name(kind.instance_class) if isinstance(kind, types.BaseNamedTuple) else "tuple", *map(_encode, kind)]
+        members: Any = kind
+        return [_name(kind.instance_class) if hasattr(kind, "instance_class") else "tuple", *map(_encode, members)]
     return str(kind)
 
 
-def _decode(entry: Any) -> types.Type:
+def _decode(entry: Any) -> Any:
     match entry:
         case "none":
             return types.none
