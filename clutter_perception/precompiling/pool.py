@@ -64,7 +64,6 @@ def _code_size(kernel: Any) -> int:
 
 @contextmanager
 def _worker() -> Iterator[Connection]:
-    """In a session of its own, so that Ctrl-C is left to the parent."""
     ours, theirs = Pipe()
     with theirs:
         process = subprocess.Popen(
@@ -75,7 +74,6 @@ def _worker() -> Iterator[Connection]:
             pass_fds=[theirs.fileno()],
             cwd=os.sep,  # the working directory may hold another copy of the package
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-            start_new_session=True,
         )
     with ours, process:
         try:
