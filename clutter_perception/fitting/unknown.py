@@ -18,6 +18,8 @@ _DROPOUT_RAD = 0.018  # outlines and speckles lose readings over this angle
 _FEWEST_CELLS = 12
 _FURNITURE_M = 0.4  # an object this long and wide may be a table
 _BORDER_SHARE = 0.13  # aligning depth to colour leaves an empty band of up to this width along the image's sides
+_KNOWN_RATIO = 0.3  # of a support's readings to its holes
+_BEYOND_RATIO = 1.25  # of a reading's depth to a support's, for it to lie beyond that support's edge
 _TRANSPARENT = 0.5
 _GAP = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))  # glass gives stray readings between its holes
 
@@ -39,9 +41,9 @@ def find_unknown(
     """
     stride = max(1, depth.shape[1] // _COLUMNS)
     cells = np.s_[min(stride, len(depth)) // 2 :: stride, stride // 2 :: stride]
-    metres, rays = to_metres(depth[cells]), np.ascontiguousarray(camera.rays(depth.shape)[:, cells[0], cells[1]])
+    metres, rays = _sample(depth, cells), np.ascontiguousarray(camera.rays(depth.shape)[:, cells[0], cells[1]])
     supports = [each for each in cuboids if each.kind == "structure" or sorted(each.size)[1] > _FURNITURE_M]
-    support = first_hits(to_boxes(supports).records, rays, metres == 0)
+    support = _support_depths(supports, instances[cells], rays, metres == 0)
     across = _judge_gaps(metres, support, camera.fx / stride)
     down = _judge_gaps(metres.T.copy(), support.T.copy(), camera.fy / stride).T
     holes = (support > 0) & (support <= limits.max) & (np.minimum(across, down) > _ORDINARY)
@@ -55,6 +57,28 @@ def find_unknown(
     measured = [each.id for each in cuboids if each not in supports]
     unknown &= ~np.isin(instances[cells], measured)
     return cv2.resize(unknown.view(np.uint8), depth.shape[::-1], interpolation=cv2.INTER_NEAREST).view(bool)
+
+
+def _sample(depth: np.ndarray, cells: tuple[slice, slice]) -> np.ndarray:
+    """In metres. Registration leaves a lattice of one-pixel gaps, so a diagonal neighbour stands in for a gap."""
+    metres = to_metres(depth[cells])
+    rows, columns = (np.maximum(np.arange(size)[along] - 1, 0) for size, along in zip(depth.shape, cells, strict=True))
+    return np.where(metres > 0, metres, to_metres(depth[rows][:, columns]))
+
+
+def _support_depths(supports: Sequence[Cuboid], owners: np.ndarray, rays: np.ndarray, holes: np.ndarray) -> np.ndarray:
+    """For each hole, the depth of the known support behind it, or 0.
+
+    The main support is known. Another is not if it is nearly all holes: a slab through a few stray readings at the
+    end of the camera's range says nothing of what is between them.
+    """
+    depths, records = np.zeros(holes.shape, np.float32), to_boxes(supports).records
+    measured = [np.count_nonzero(owners == each.id) for each in supports]
+    for index, count in enumerate(measured):
+        hits = first_hits(records[index : index + 1], rays, holes)
+        if count == max(measured) or count > _KNOWN_RATIO * np.count_nonzero(hits):
+            depths = np.where((hits > 0) & ((hits < depths) | (depths == 0)), hits, depths)
+    return depths
 
 
 def _without_specks(mask: np.ndarray) -> np.ndarray:
@@ -95,8 +119,10 @@ def _judge_gaps(metres: np.ndarray, support: np.ndarray, focal: float) -> np.nda
                         near, far = min(near, metres[row, column]), max(far, metres[row, column])
                 ordinary = focal * (_DROPOUT_RAD + (_BASELINE_M * (1 / near - 1 / far) if near < far else 0.0))
                 at_border = start == 0 or end == width
+                deepest = support[row, start:end].max()
+                leads_off = near == np.inf or (at_border and not supported) or far > _BEYOND_RATIO * deepest
                 if end - start > max(ordinary, _BORDER_SHARE * width * at_border):
                     for column in range(start, end):
-                        gaps[row, column] = _OPEN if near == np.inf or (at_border and not supported) else _ENCLOSED
+                        gaps[row, column] = _OPEN if leads_off else _ENCLOSED
             start, supported = end + 1, True
     return gaps

@@ -43,10 +43,38 @@ def test_shadows_speckles_and_border_bands_are_not_unknown():
     assert not unknown_in(depth).any()
 
 
+def test_a_lattice_of_one_pixel_gaps_is_not_unknown():
+    depth = np.full(SHAPE, 1000, np.uint16)
+    depth[102:300:4, 100:500] = 0
+    assert not unknown_in(depth).any()
+
+
+@pytest.mark.parametrize(("measured_rows", "known"), [(8, False), (80, True)])
+def test_holes_in_a_far_wall_count_only_if_enough_of_it_is_measured(measured_rows, known):
+    depth, instances = np.zeros(SHAPE, np.uint16), np.zeros(SHAPE, np.uint16)
+    depth[240:], instances[240:] = 1000, 1
+    depth[:measured_rows], instances[:measured_rows] = 5000, 2
+    near = Cuboid(1, "structure", 1.0, (0.0, 0.5, 1.01), (3.0, 1.0, 0.02), (0.0, 0.0, 0.0, 1.0))
+    far = Cuboid(2, "structure", 1.0, (0.0, 0.0, 5.01), (9.0, 9.0, 0.02), (0.0, 0.0, 0.0, 1.0))
+    assert (find_unknown(depth, CAMERA, [near, far], instances, Config().depth)[100:230] == known).all()
+
+
+def test_a_table_that_a_black_mat_nearly_covers_is_still_a_known_support():
+    depth = np.full(SHAPE, 1000, np.uint16)
+    depth[12:-12, 12:-12] = 0
+    assert unknown_in(depth)[20:-20, 20:-20].all()
+
+
 def test_the_void_beyond_the_table_is_not_unknown_though_its_slab_overshoots():
     depth = np.zeros(SHAPE, np.uint16)
     depth[:, 200:440] = 1000
     assert not unknown_in(depth, table(width=0.7)).any()
+
+
+def test_the_gap_between_a_table_and_stray_readings_far_beyond_it_is_not_unknown():
+    depth = np.full(SHAPE, 4000, np.uint16)
+    depth[20:-20, 20:-20], depth[140:340, 200:440] = 0, 1000
+    assert not unknown_in(depth).any()
 
 
 def test_glass_that_depth_sees_through_is_found_by_colour():
