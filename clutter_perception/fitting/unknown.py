@@ -46,12 +46,12 @@ def find_unknown(
     support = _support_depths(supports, instances[cells], rays, metres == 0)
     across = _judge_gaps(metres, support, camera.fx / stride)
     down = _judge_gaps(metres.T.copy(), support.T.copy(), camera.fy / stride).T
-    holes = (support > 0) & (support <= limits.max) & (np.minimum(across, down) > _ORDINARY)
+    holes = (support > limits.min) & (support <= limits.max) & (np.minimum(across, down) > _ORDINARY)
     holes &= np.maximum(across, down) == _ENCLOSED
     too_near = ((metres > 0) & (metres < limits.min)) | (depth[cells] == -np.inf)
     unknown = cv2.morphologyEx(_without_specks(holes | too_near), cv2.MORPH_CLOSE, _GAP) > 0
     if transparent is not None:
-        unknown |= cv2.resize(transparent.astype(np.float32), metres.shape[::-1]) > _TRANSPARENT
+        unknown |= _without_specks(cv2.resize(transparent.astype(np.float32), metres.shape[::-1]) > _TRANSPARENT) > 0
     if not unknown.any():
         return np.zeros(depth.shape, bool)
     measured = [each.id for each in cuboids if each not in supports]
