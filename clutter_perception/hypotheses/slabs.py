@@ -21,8 +21,10 @@ _MOST_SLABS, _MOST_TRIES = 24, 48
 _LIKELY = 0.4  # the least probability of structure for a patch to join a slab
 _SMALLEST_CELLS = 12
 _SMALLEST_CLOSE_M = 0.08  # near the camera, a shorter slab would be a scrap of something, and is better clutter
+_SMALLEST_TRAY_M = 0.2  # a shorter one that lies on a support would be a flat thing to pick
 _OWN_FACE_CELLS = 150  # a face this large does not join a plane that crosses it
-_SEEN_THROUGH, _HOLLOW = 0.3, 0.6  # shares of a slab at which the camera sees past it
+_SEEN_THROUGH, _HOLLOW = 0.3, 0.6  # shares of a slab, and of its middle, at which the camera sees past it
+_MIDDLE = 0.7  # of each side
 _STRIP_M = 0.03
 _SECTION_STEPS = 8
 
@@ -87,13 +89,15 @@ def _gather(
         taken = grow(centre, pairs, eligible, plane, scatter, axes[2]) | seed
         bound_slab(box, plane, np.flatnonzero(taken), centre, points, axes)
         # A slab over things that merely lie in one plane, or over a tote's rim, would be a lid.
-        if close and _empty_share(box, grid) > _SEEN_THROUGH:
+        if close and _empty_share(box, grid, 1.0) > _SEEN_THROUGH:
             taken = _connected_to(seed, taken, pairs)
             bound_slab(box, plane, np.flatnonzero(taken), centre, points, axes)
-            if _empty_share(box, grid) > _HOLLOW:
+            if _empty_share(box, grid, _MIDDLE) > _HOLLOW:
                 taken = _fullest_edge(box, taken, patches)
                 bound_slab(box, plane, np.flatnonzero(taken), centre, points, axes)
-        if close and 2 * max(box.half[0], box.half[1]) < _SMALLEST_CLOSE_M:
+        on_support = 2 * np.count_nonzero(raised & seed) > np.count_nonzero(seed)
+        too_small = 2 * max(box.half[0], box.half[1]) < (_SMALLEST_TRAY_M if on_support else _SMALLEST_CLOSE_M)
+        if close and (too_small or _empty_share(box, grid, _MIDDLE) > _HOLLOW):
             may_seed[best] = False
             continue
         for p in range(len(face)):
@@ -120,9 +124,12 @@ def _crossing(faces: Regions, pairs: np.ndarray, seed: int, plane: np.ndarray, u
 
 
 @kernel
-def _empty_share(box: Box, grid: Grid) -> float:
-    shares = np.empty(4)
+def _empty_share(box: Box, grid: Grid, scale: float) -> float:
+    """Of the slab's far face, scaled about its middle."""
+    shares, length, width = np.empty(4), box.half[0], box.half[1]
+    box.half[0], box.half[1] = scale * length, scale * width
     section_visibility(grid.inverse_depth, grid.lens, box, int64(2), -1.0, int64(_SECTION_STEPS), shares)
+    box.half[0], box.half[1] = length, width
     return shares[EMPTY]
 
 

@@ -86,6 +86,7 @@ def boost(
         settings |= {"bagging_fraction": min(_FOREST_ROWS / len(rows), 1 - 1 / np.e)}
     else:
         settings |= {"learning_rate": learner.rate, "feature_fraction": learner.feature_share, "lambda_l2": 10.0}
+    targets = np.ascontiguousarray(targets)  # LightGBM warns of any other layout
     data, boosters = lightgbm.Dataset(rows, targets[0], params=settings).construct(), []
     for output, target in enumerate(targets):
         data.set_label(target).set_init_score(None if start is None else start[output])

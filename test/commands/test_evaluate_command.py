@@ -29,6 +29,16 @@ def test_detecting_and_scoring_written_results_agree(run, rendered, tmp_path):
     assert all(read_color(tmp_path / "read" / plot).std() > 0 for plot in ("detection.png", "reliability.png"))
 
 
+def test_a_tree_of_datasets_gets_the_picking_figures_by_kind(run, rendered, tmp_path):
+    for part in ("tables/one", "tables/two", "glass/three"):
+        shutil.copytree(rendered, tmp_path / "picking" / part)
+    run("evaluate", tmp_path / "picking", "--out", tmp_path / "direct", "--keep-results")
+    run("evaluate", tmp_path / "picking", "--out", tmp_path / "read", "--results", tmp_path / "direct")
+    direct = figures(tmp_path / "direct")
+    assert {kind: each["frames"] for kind, each in direct.items()} == {"tables": 8, "glass": 4, "all": 8}
+    assert direct == figures(tmp_path / "read") and direct["all"]["objects_found"] > 0.7
+
+
 def test_raw_depth_is_the_same_on_every_run(run, rendered, tmp_path):
     plain, first, second = (
         run("evaluate", rendered, "--out", tmp_path, "--fold", 2, *option) for option in ([], *[["--raw-depth"]] * 2)
@@ -97,7 +107,7 @@ def test_training_on_corrected_results_skips_a_bad_frame(run, dataset, tmp_path)
 
 
 def test_training_checks_its_output_first_and_keeps_the_earlier_model(run, dataset, tmp_path, monkeypatch):
-    def interrupted(sources, _recipe, start_from):
+    def interrupted(sources, _recipe, start_from, _work):
         assert [names for _, names in sources] == [["000002", "000003"]]
         assert start_from.origin == store.load_model().origin
         raise KeyboardInterrupt

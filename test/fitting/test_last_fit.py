@@ -1,0 +1,66 @@
+"""The last fit, given exact blocks and a completion that is right or wrong in a known way."""
+
+import numpy as np
+import pytest
+from handmade import TABLE, View, block
+
+from clutter_perception.fitting.last_fit import measure
+from clutter_perception.fitting.points import Pixels
+from clutter_perception.geometry.boxes import Boxes
+from clutter_perception.hypotheses.completion import SIDES, move_sides
+from clutter_perception.hypotheses.enclosing import fit_boxes, sample_points
+from clutter_perception.hypotheses.objects import Hypotheses
+
+BRICK = block((-0.06, -0.03, 0), (0.06, 0.03, 0.09))
+
+
+def seen_boxes(view):
+    samples = sample_points(view.groups(), view.surfaces.points, view.surfaces.patches.centre)
+    return fit_boxes(view.surfaces, view.room.axes, view.groups(), samples)
+
+
+def measured(view, **moves):
+    """The world extents of all blocks but the table, after a completion that moves the named sides."""
+    seen, groups = seen_boxes(view), view.groups()
+    completed = move_sides(seen, np.array([[moves.get(side, 0.0)] * len(seen) for side in SIDES]))
+    objects = Hypotheses(groups, {"on_faces": np.ones(len(seen))}, seen, completed)
+    pixels = Pixels(view.metres, view.rays, view.layout.columns, view.layout.rows)
+    return view.extent(measure(objects, (view.cell_block - 1).astype(np.int16), view.surfaces.grid, pixels, view.room))
+
+
+def truth(*blocks):
+    return np.stack(Boxes.concatenate(blocks).bounds, axis=1)
+
+
+@pytest.mark.parametrize("yaw", [25, 60])
+def test_the_first_box_lies_along_the_faces_that_are_seen(yaw):
+    view = View([TABLE, BRICK], yaw=yaw)
+    assert view.extent(seen_boxes(view)) == pytest.approx(truth(BRICK), abs=0.008)
+
+
+@pytest.mark.parametrize("yaw", [25, 60])
+def test_a_plain_box_is_measured_to_a_millimetre_or_two(yaw):
+    assert measured(View([TABLE, BRICK], yaw=yaw)) == pytest.approx(truth(BRICK), abs=0.002)
+
+
+@pytest.mark.parametrize("side", ["front", "back", "inner", "outer", "top"])
+def test_completion_into_space_that_is_seen_to_be_empty_is_taken_back(side):
+    assert measured(View([TABLE, BRICK]), **{side: 0.05}) == pytest.approx(truth(BRICK), abs=0.002)
+
+
+@pytest.mark.parametrize("bottom", [0.0, 0.06, 0.2])
+def test_a_top_seen_from_above_neither_floats_nor_sinks(bottom):
+    assert measured(View([TABLE, BRICK], pitch=90), bottom=bottom) == pytest.approx(truth(BRICK), abs=0.003)
+
+
+def test_a_box_rests_on_the_box_under_it():
+    base, top = block((-0.1, -0.08, 0), (0.1, 0.08, 0.05)), block((-0.03, -0.02, 0.05), (0.03, 0.02, 0.12))
+    assert measured(View([TABLE, base, top]), bottom=0.04) == pytest.approx(truth(base, top), abs=0.003)
+
+
+def test_a_side_that_a_neighbour_hides_keeps_its_completion():
+    screen = block((-0.25, -0.12, 0), (0, -0.1, 0.25))
+    view = View([TABLE, block((-0.1, -0.03, 0), (0.1, 0.03, 0.09)), screen], pitch=30, yaw=0)
+    plain, completed = measured(view)[0], measured(view, inner=0.05, outer=0.05)[0]
+    assert completed[0, 0] == pytest.approx(plain[0, 0] - 0.05, abs=0.008)
+    assert completed[1, 0] == pytest.approx(0.1, abs=0.002)
