@@ -19,6 +19,7 @@ _WHOLE_BONUS, _MIDDLING_MERIT = 30.0, 0.28  # log odds per squared merit above t
 _PLAIN_DISCOUNT = 0.9
 _COLOUR_SIGMA = 15.0  # in Lab units
 _BEHIND_SHARE = 0.1  # clutter seen through a cuboid, as under a table, counts less than clutter on its own faces
+_GRASPABLE_SOLIDITY = 1.5
 _LEAST_SOLIDITY = 0.1  # a lesser one costs nothing, which keeps the MILP sparse
 
 
@@ -76,10 +77,14 @@ def membership(related_cells: np.ndarray) -> np.ndarray:
 
 
 def occlusion(related_cells: np.ndarray, member: np.ndarray, objects: Table) -> np.ndarray:
-    """Eq. 12: (J, K) cost of a region being clutter although an active cuboid hides it, or has it for a solid face."""
+    """Eq. 12: (J, K) cost of a region being clutter although an active cuboid hides it, or has it for a solid face.
+
+    Furniture may hold clutter, as a shelf holds books. A thing to pick is solid whatever its shape.
+    """
     count = len(objects["merit"])
     solidity, relaxation = np.zeros(member.shape[1]), np.full(member.shape[1], SLAB_RELAXATION)
-    solidity[:count], relaxation[:count] = objects["merit"].clip(0) * objects["on_faces"] ** 2, 1.0
+    by_shape = np.where(objects["graspable"], _GRASPABLE_SOLIDITY, objects["on_faces"] ** 2)
+    solidity[:count], relaxation[:count] = objects["merit"].clip(0) * by_shape, 1.0
     on_faces = member * related_cells[BUILT_FROM] * (solidity * (solidity > _LEAST_SOLIDITY))
     behind = 2 * related_cells[IN_FRONT] > related_cells.sum(axis=0)
     return np.asarray(

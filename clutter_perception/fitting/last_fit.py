@@ -10,7 +10,7 @@ from ..geometry.boxes import Boxes
 from ..geometry.intersection import shared_volume
 from ..hypotheses.completion import is_graspable
 from ..hypotheses.objects import Hypotheses
-from ..surfaces.free_space import EMPTY, section_visibility
+from ..surfaces.free_space import EMPTY, UNSEEN, section_visibility
 from ..surfaces.grid import FX, Grid
 from ..surfaces.room import Room
 from ..surfaces.supports import OFFSET, support_of
@@ -23,12 +23,14 @@ _PLAIN_M, _PLAIN_ON_FACES = 4.5, 0.5  # a box is tried as a plain one within thi
 _LEAST_POINTS = 30
 _NEGLIGIBLE_SHARE = 0.07  # of the diagonal: so small a completion is the regressor's noise
 _SUPPORTING_SHARE = 0.08  # of an object's footprint over a lower box, for it to rest there
+_UNREAD_SHARE = 0.7
 _SECTION_STEPS, _RETREATS = 8, 4
 # An object stands on its support if the gap is close to its completion or small against half its height...
 _CLOSE_GAP, _CLOSE_SHARE = 1.5, 0.3
 # ...or if the gap is within a few completions, and hardly seen to be empty part of the way down.
 _UNSEEN_GAP, _UNSEEN_EMPTY_SHARE, _GAP_PROBE = 3.0, 0.1, 0.6
 _LID_SHARE = 0.4  # a flatter box may be just the top of something seen from above
+_BARE_SHARE = 0.15  # and one this flat is no more than a face
 _ABOVE_SHARE, _SUNK_M = 0.7, 0.005  # of an object's lower half, less this, must be above a box that supports it
 _COLUMN_M = 2.0
 
@@ -95,11 +97,14 @@ def _support(
 
 
 @kernel
-def _empty_share(section: Box, axis: int, position: float, grid: Grid) -> float:
-    """How much of a box's cross-section the camera saw to be empty, at a position along one of its axes."""
+def _empty_share(section: Box, axis: int, position: float, grid: Grid, unread: float) -> float:
+    """How much of a box's cross-section the camera saw to be empty, at a position along one of its axes.
+
+    The share is of the part that has readings. If hardly any has, it is `unread`.
+    """
     shares, level = np.empty(4), (position - dot(section.center, section.axes[axis])) / section.half[axis]
     section_visibility(grid.inverse_depth, grid.lens, section, axis, level, int64(_SECTION_STEPS), shares)
-    return shares[EMPTY]
+    return unread if shares[UNSEEN] > _UNREAD_SHARE else shares[EMPTY] / (1 - shares[UNSEEN])
 
 
 @kernel
@@ -108,23 +113,30 @@ def _reconcile(box: Box, fitted: Box, plane: np.ndarray, grid: Grid, shape: int)
     low, high = np.empty(3), np.empty(3)
     negligible = 2 * _NEGLIGIBLE_SHARE * math.sqrt(dot(fitted.half, fitted.half)) + fitted.center[2] / grid.lens[FX]
     section = box if shape == FURNITURE else fitted  # the air before a backrest says nothing of the hidden seat
+    unread = 0.0 if shape == FURNITURE else 1.0  # a thing to pick must not swell into the holes around it
     for axis in range(3):
         half, middle = fitted.half[axis], dot(fitted.center, fitted.axes[axis])
         shift = dot(box.center, fitted.axes[axis]) - middle
+        # A lone face says nothing of the shape behind it.
+        lone_face = half < _BARE_SHARE * min(fitted.half[(axis + 1) % 3], fitted.half[(axis + 2) % 3])
+        form = GRASPABLE if shape == PLAIN and lone_face else shape
         for sign in (-1.0, 1.0):
             side = middle + sign * half
             beyond = guessed = box.half[axis] - half + sign * shift
-            while beyond > 1e-6 and _empty_share(section, axis, side + sign * beyond, grid) > _EMPTY_SHARES[shape]:
-                beyond -= guessed if shape == PLAIN else guessed / _RETREATS  # a plain box's edge is seen or it is not
-            if shape != FURNITURE and beyond < min(negligible, half):
+            while (
+                beyond > 1e-6 and _empty_share(section, axis, side + sign * beyond, grid, unread) > _EMPTY_SHARES[form]
+            ):
+                beyond -= guessed if form == PLAIN else guessed / _RETREATS  # a plain box's edge is seen or it is not
+            if form != FURNITURE and beyond < min(negligible, half):
                 beyond = 0.0
             if shape != FURNITURE and axis == 2 and sign < 0 and dot(plane, fitted.axes[2]) > UPRIGHT_COSINE:
                 gap = dot(plane, fitted.center) - plane[OFFSET] - half
                 close = gap < _CLOSE_GAP * beyond + max(negligible, _CLOSE_SHARE * half)
-                unseen = _empty_share(fitted, axis, side - _GAP_PROBE * gap, grid) <= _UNSEEN_EMPTY_SHARE
+                unseen = _empty_share(fitted, axis, side - _GAP_PROBE * gap, grid, 0.0) <= _UNSEEN_EMPTY_SHARE
                 narrow = min(fitted.half[0], fitted.half[1])
                 expected = max(guessed, narrow if half < _LID_SHARE * narrow else 0.0)
-                beyond = gap if close or (unseen and gap < _UNSEEN_GAP * expected) else beyond
+                bare = lone_face and beyond < half
+                beyond = gap if close or (unseen and (bare or gap < _UNSEEN_GAP * expected)) else beyond
             (low if sign < 0 else high)[axis] = side + sign * beyond
         high[axis] = max(high[axis], low[axis] + THINNEST_M)
     for axis in range(3):

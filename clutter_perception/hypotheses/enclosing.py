@@ -13,6 +13,7 @@ from ..geometry.boxes import Boxes
 from ..geometry.noise import depth_noise
 from ..geometry.planes import complete_frame, normalise, turn
 from ..surfaces.segmentation import Points, Surfaces
+from .completion import GRASPING_M
 from .groups import Groups, members
 
 SAMPLES = 192  # points per group
@@ -21,7 +22,7 @@ _NORMAL_WEIGHT, _ROOM_WEIGHT, _VIEW_WEIGHT = 0.5, 0.08, 0.03  # against the log 
 _TILT_SINE = math.sin(math.radians(10))
 _TILT_EVIDENCE, _ALIGNED_WEIGHT = 0.35, 1.5  # against the log of the volume that tilting saves
 _TILTED_FACE_SHARE = 0.15
-_GRASPING_M, _GRASPABLE_M3 = 1.8, 0.03
+_GRASPABLE_M3 = 0.03
 _FACING_COSINE = math.cos(math.radians(15))
 _PLAIN_SHARE, _SECOND_FACE_SHARE = 0.7, 0.15
 _SLACK_PER_DEPTH, _PAD_SHARE = 0.01, 0.04
@@ -213,7 +214,7 @@ def _fit(samples: np.ndarray, up: np.ndarray, leaning: np.ndarray, boxes: np.nda
             complete_frame(tilted.axes)
             _choose_yaw(tilted, points, 0.0)
             # Furniture stands upright, however its backrest leans.
-            graspable = box.center[2] < _GRASPING_M and volume(tilted) < _GRASPABLE_M3
+            graspable = box.center[2] < GRASPING_M and volume(tilted) < _GRASPABLE_M3
             tighter = math.log(_padded_volume(box) / _padded_volume(tilted))
             evidence = tighter + _ALIGNED_WEIGHT * (_aligned_share(tilted, points) - _aligned_share(box, points))
             if (graspable and evidence > _TILT_EVIDENCE) or _shows_two_faces(tilted, points):

@@ -69,8 +69,10 @@ def test_eqs_11_and_12_go_by_most_of_a_region():
     related = cells_by_relation(relation, np.array([0, 0, 1, 1]), 2, np.array([100.0, 50, 20, 500]))
     member = terms.membership(related)
     assert member.tolist() == [[True, False], [False, False]]
-    costs = terms.occlusion(related, member, table(merit=[0.8], on_faces=[0.5]))
+    costs = terms.occlusion(related, member, table(merit=[0.8], on_faces=[0.5], graspable=[0]))
     assert costs == pytest.approx(np.array([[0.2 * 100 / 500, 0], [0.1, 0.01]]))
+    to_pick = terms.occlusion(related, member, table(merit=[0.8], on_faces=[0.5], graspable=[1]))
+    assert to_pick[0, 0] == pytest.approx(1.5 * 0.8 * 100 / 500)
 
 
 def test_a_box_is_built_from_holds_hides_or_misses_a_patch():

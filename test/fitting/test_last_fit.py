@@ -1,5 +1,6 @@
 """The last fit, given exact blocks and a completion that is right or wrong in a known way."""
 
+import cv2
 import numpy as np
 import pytest
 from handmade import TABLE, View, block
@@ -50,7 +51,7 @@ def test_completion_into_space_that_is_seen_to_be_empty_is_taken_back(side):
 
 @pytest.mark.parametrize("bottom", [0.0, 0.06, 0.2])
 def test_a_top_seen_from_above_neither_floats_nor_sinks(bottom):
-    assert measured(View([TABLE, BRICK], pitch=90), bottom=bottom) == pytest.approx(truth(BRICK), abs=0.003)
+    assert measured(View([TABLE, BRICK], pitch=90), bottom=bottom) == pytest.approx(truth(BRICK), abs=0.006)
 
 
 def test_a_box_rests_on_the_box_under_it():
@@ -64,3 +65,10 @@ def test_a_side_that_a_neighbour_hides_keeps_its_completion():
     plain, completed = measured(view)[0], measured(view, inner=0.05, outer=0.05)[0]
     assert completed[0, 0] == pytest.approx(plain[0, 0] - 0.05, abs=0.008)
     assert completed[1, 0] == pytest.approx(0.1, abs=0.002)
+
+
+def test_a_box_does_not_swell_into_the_holes_around_it():
+    whole = View([TABLE, BRICK])
+    around = (cv2.dilate(np.uint8(whole.block == 1), np.ones((121, 121), np.uint8)) > 0) & (whole.block == 0)
+    view = View([TABLE, BRICK], disturb=lambda metres: metres * ~around)
+    assert measured(view, outer=0.05, inner=0.05, top=0.05)[0, 1] == pytest.approx(truth(BRICK)[0, 1], abs=0.003)

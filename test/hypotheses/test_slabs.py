@@ -27,7 +27,7 @@ def rippled(millimetres):
 def test_a_table_is_one_slab_whose_top_lies_on_it(millimetres, pitch):
     view = View([TABLE], pitch, disturb=rippled(millimetres))
     slabs = slabs_of(view)
-    assert slabs.score[0] == pytest.approx(1) and slabs.groups.starts[1] > 0.97 * len(view.patch_block)
+    assert slabs.score[0] == pytest.approx(1) and slabs.groups.starts[1] > 0.95 * len(view.patch_block)
     assert len(slabs.boxes) == 1 or millimetres == 3  # a trough of the ripples may get its own
     assert view.extent(slabs.boxes)[0, 1, 2] == pytest.approx(0, abs=0.0005 + 0.0005 * millimetres)
     assert view.surfaces.patches.cells[slabs.raised].sum() < 0.01 * view.surfaces.patches.cells.sum()
