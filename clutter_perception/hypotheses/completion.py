@@ -9,13 +9,13 @@ SIDES = ("front", "back", "inner", "outer", "bottom", "top")  # the low and high
 BOTTOM = SIDES.index("bottom")
 _UPRIGHT_TILT = 1e-3
 _THINNEST_M = 0.005
-_GRASPING_M, _GRASPABLE_M = 1.8, 0.6  # within this depth, a thing shorter than this is one to pick
+GRASPING_M, _GRASPABLE_M = 1.8, 0.6  # within this depth, a thing shorter than this is one to pick
 _SMALL_M = 0.3  # no furniture is so small, at any range
 
 
 def is_graspable(boxes: Boxes) -> np.ndarray:
     """Which boxes are of things to pick, and not of furniture."""
-    return np.asarray(boxes.size.max(axis=1) < np.where(boxes.center[:, 2] < _GRASPING_M, _GRASPABLE_M, _SMALL_M))
+    return np.asarray(boxes.size.max(axis=1) < np.where(boxes.center[:, 2] < GRASPING_M, _GRASPABLE_M, _SMALL_M))
 
 
 def _units(described: Table) -> tuple[np.ndarray, np.ndarray]:

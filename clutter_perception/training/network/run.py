@@ -14,6 +14,7 @@ from ...io.dataset import Dataset
 from ...io.files import blaming
 from ...model.network import INPUT_NAMES, Network
 from ...threads import limit_threads
+from ..recipe import Recipe
 from .architecture import Segmenter
 from .batches import Batches
 from .examples import real_examples
@@ -21,7 +22,6 @@ from .export import export
 from .losses import losses
 from .optimizer import Optimizer
 
-STEPS = 20_000
 CHECKPOINT = "checkpoint.pt"
 _CHECKPOINT_STEPS = 250
 
@@ -32,7 +32,7 @@ def train_network(
     sources: Sequence[tuple[Dataset, Sequence[str]]],
     work_folder: Path,
     seed: int = 0,
-    steps: int = STEPS,
+    steps: int = Recipe.network_steps,
     pretrained: bool = True,
     threads: int = 1,
 ) -> Network:
