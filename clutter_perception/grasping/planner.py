@@ -16,15 +16,16 @@ from ..scene import Scene
 from .facts import ObjectFacts, describe_objects
 from .gripper import Grasp, Gripper
 from .hidden import safety
+from .rims import closes_on, find_rims
 from .search import LEAST_SCORE, TURNS, Hand, Target, search
 from .space import Space
 
 _LARGEST_M = 0.5  # an object that is both longer and wider is furniture
 _FEWEST_READINGS = 8
 _SEARCH_RADIUS_M = 0.16
-_GOOD_SCORE = 0.5  # an object with such a grasp is not tried from further directions
+_GOOD_SCORE = 0.4  # an object with such a grasp is not tried from further directions
 # The better the scene's best grasp so far, the fewer searches from a slant it gets: scores, and searches below each.
-_SCORE_STEPS, _SLANTED_SEARCHES = (1e-9, 0.35), (48, 16, 4)
+_SCORE_STEPS, _SLANTED_SEARCHES = (1e-9, 0.28), (48, 16, 4)
 _GRASPS_PER_OBJECT = 8
 _WALL_RANGE_M, _WALL_STRIDE = 0.13, 13
 _ON_FACE_M, _BOX_SHARE = 0.005, 0.85
@@ -80,6 +81,7 @@ class _Planner:
         self.up = _unit(np.array(scene.up, float))
         self.sides = space.boxes.upright(self.up).axes  # (K, 3, 3): of each cuboid, the side nearest to up comes last
         self.points, self.owners = space.obstacles(space.spacing(distance))
+        self.rims = find_rims(space, self.up, distance)
         self.sample = self.points[:, ::_WALL_STRIDE].T.astype(float)
 
     def objects(self, wanted: list[int], facts: dict[int, ObjectFacts]) -> list[_Object]:
@@ -167,6 +169,8 @@ class _Planner:
         scores /= 1 + 2 * np.minimum(1 + rotations[kept, :, 2] @ self.up, 0.3)  # a slant is riskier
         scores *= self._squareness(rotations[kept, :, 1], owners)
         kept, scores = kept[scores >= LEAST_SCORE], scores[scores >= LEAST_SCORE]
+        free = ~closes_on(self.rims, (rotations[kept], positions[kept]), found[kept, 4], self.gripper.finger_width)
+        kept, scores = kept[free], scores[free]
         if not len(kept):
             return
         orientations = Rotation.from_matrix(rotations[kept]).as_quat().tolist()

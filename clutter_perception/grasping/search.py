@@ -24,11 +24,11 @@ _BELOW_LEVEL_M = 0.018
 _FINE_M = 0.025  # farther from the centre of mass, only every second strip is tried
 _ROOMY_CELLS = 8  # more room than this beside a finger gains nothing
 _FLOOR_CLEARANCE_M = (0.002, 0.01)
-_LEAST_BITE_M, _FULL_BITE_M = 0.003, 0.045  # a shorter bite that ends above the centre of mass may hold only a bump
+_LEAST_BITE_M, _FULL_BITE_M = 0.003, 0.06  # a shorter bite that ends above the centre of mass may hold only a bump
 _HOLLOW_CELLS = 6  # where the outline recedes this far from the finger, it might as well not be there
 _STRAY_M = 0.005  # depth and colour disagree this much about where an object ends
 _WORTH_KEEPING = 0.65  # of the best score
-LEAST_SCORE = 0.2
+LEAST_SCORE = 0.16
 _STEEPEST = 0.7  # the tangent of the angle beyond which friction cannot hold a wedge
 # Each layer holds the one before. Beyond the readings are obstacles that were inferred, which give no grip.
 _OWN, _MEASURED, _ALL, _LAYERS = range(4)
@@ -112,7 +112,7 @@ def search(points: np.ndarray, owners: np.ndarray, frame: np.ndarray, target: Ta
                     while tip < level:  # again if the palm keeps the fingers higher, which is slow to find out
                         place = Place(row, left, right, tip)
                         score = balance * _room(maps[_ALL], profile, place, finger, least)
-                        score *= _grip(maps, place, row_m) if score > needed else 0.0
+                        score *= _grip(maps, place, hand) if score > needed else 0.0
                         if score <= needed:
                             break
                         lowest = (
@@ -244,7 +244,7 @@ def _room(heights: np.ndarray, profile: np.ndarray, place: Place, finger: int, l
             for step in range(finger):
                 beside = max(beside, heights[row, inner + outward * step])
             room *= 0.82 if beside > place.tip else 1.0
-    return room
+    return room * math.sqrt(room)  # a strike is worse than a drop
 
 
 @kernel
@@ -262,9 +262,9 @@ def _under_palm(palm_map: np.ndarray, x: float, y: float, cosine: float, sine: f
 
 
 @kernel
-def _grip(maps: np.ndarray, place: Place, row_m: float) -> float:
+def _grip(maps: np.ndarray, place: Place, hand: Hand) -> float:
     """From 0 to 1, how well the fingers will hold what lies between them."""
-    top, foreign = _EMPTY, 0.0
+    top, foreign, row_m = _EMPTY, 0.0, hand.finger_width / _PAD_ROWS
     for column in range(place.left, place.right + 1):
         highest = own = float32(_EMPTY)
         for row in range(place.row - _PAD_ROWS // 2, place.row + _PAD_ROWS // 2 + 1):
@@ -285,11 +285,14 @@ def _grip(maps: np.ndarray, place: Place, row_m: float) -> float:
     right_cone = (_flank(heights, place, low + rise, int32(-1))[0] - right) * CELL_M / rise
     if math.hypot(taper, min(left_cone, right_cone)) > _STEEPEST:
         return 0.0
-    friction = _chance(taper, 0.6, 3) * _chance(skew, 1.0, 2) * _chance(left_cone, 0.9, 4) * _chance(right_cone, 0.9, 4)
+    friction = (
+        _chance(taper, 0.6, 3) * _chance(skew, 1.0, 2) * _chance(left_cone, 0.65, 4) * _chance(right_cone, 0.65, 4)
+    )
     flat = _chance((left_hollow + right_hollow) / 2, 0.58, 4)
     centred = _chance((left - right) * CELL_M, 0.018, 3)
     alone = _chance(max(foreign - _STRAY_M, 0), 0.008, 4)
-    deep = _chance(1 / bite, 1 / 0.007, 2) * _chance(max(min(place.tip, _FULL_BITE_M - bite), 0), 0.04, 2)
+    short = min(_FULL_BITE_M, hand.finger_length - _PALM_CLEARANCE_M) - bite
+    deep = _chance(1 / bite, 1 / 0.007, 2) * _chance(max(min(place.tip, short), 0), 0.02, 2)
     return friction * flat * centred * alone * deep
 
 

@@ -33,21 +33,22 @@ def test_a_pick_has_the_outcome_that_its_place_deserves(monkeypatch, stage, tips
     assert physics.pick(Pose(np.diag([1.0, -1, -1]), np.array(tips)), opening) == Outcome(struck, lifted)
 
 
-def test_a_table_is_cleared_and_filmed(tmp_path):
-    options = [
-        "--scenes",
-        "1",
-        "--seed",
-        "1000",
-        "--layout",
-        "apart",
-        "--boxes",
-        "truth",
-        "--animation",
-        tmp_path / "a.gif",
-    ]
-    done = subprocess.run(
-        [sys.executable, "-m", "benchmarks.picking", *options], cwd=ROOT, capture_output=True, text=True
-    )
+def test_a_table_is_cleared():
+    command = ["-m", "benchmarks.picking", "--scenes", "1", "--seed", "1000", "--layout", "apart", "--boxes", "truth"]
+    done = subprocess.run([sys.executable, *command], cwd=ROOT, capture_output=True, text=True)
     assert "| truth | 6.000 | 1.000 |" in done.stdout, done.stdout + done.stderr
-    assert (tmp_path / "a.gif").read_bytes().startswith(b"GIF")
+
+
+def test_a_pick_is_filmed(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(ROOT)
+    from PIL import Image
+
+    from benchmarks.picking.animation import Animation
+    from benchmarks.picking.cell import Cell
+    from benchmarks.picking.methods import make_method
+
+    monkeypatch.setattr("benchmarks.picking.cell.COUNTS", (1, 1))
+    cell = Cell("apart", 1000, Gripper())
+    Animation(cell, Gripper()).record(make_method("truth", None), tmp_path / "pick.gif")
+    with Image.open(tmp_path / "pick.gif") as film:
+        assert film.n_frames > 5 and not cell.left

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from clutter_perception import Camera, ClutterError
+from clutter_perception.frame import OBJECT
 from clutter_perception.grasping import Gripper, plan_grasps
 
 
@@ -96,6 +97,27 @@ def test_the_gripper_leans_away_from_a_wall_as_far_as_it_may(stage):
     grasps = seen.plan(wide)
     assert grasps and all(5 < tilt(seen, grasp) <= 45 and not seen.strikes(grasp, wide) for grasp in grasps)
     assert seen.plan(replace(wide, max_tilt=0)) == []
+
+
+def test_a_tote_s_wall_is_not_taken_even_if_it_was_detected_as_an_object(stage):
+    first, *others = ring(stage, 0.15, 0.1)
+    alone = stage.look(replace(first, region=OBJECT), pitch=85)
+    assert alone.plan()
+    seen = stage.look(replace(first, region=OBJECT), stage.box((0.1, 0.04, 0.1)), *others, pitch=85)
+    assert {grasp.object_id for grasp in seen.plan()} == {2}
+
+
+def test_a_crowd_of_thin_objects_is_no_tote(stage):
+    places = (np.array(list(np.ndindex(3, 3, 1))) - (1, 1, 0)) * 0.11
+    bars = [stage.box(size, place) for place in places for size in ((0.11, 0.02, 0.05), (0.02, 0.11, 0.05))]
+    assert stage.look(*bars, pitch=90).plan()
+
+
+@pytest.mark.parametrize("finger_length", [0.037, 0.07])
+def test_a_tall_box_is_taken_by_its_top_with_short_fingers_too(stage, finger_length):
+    seen, gripper = stage.look(stage.box((0.07, 0.04, 0.22))), Gripper(finger_length=finger_length)
+    best = seen.plan(gripper)[0]
+    assert best.score > 0.3 and not seen.strikes(best, gripper)
 
 
 def test_a_shaft_too_narrow_for_the_palm_needs_long_fingers(stage):
