@@ -11,7 +11,7 @@ from .crf.potentials import Crf
 from .crf.problem import Labelling
 from .cues.pooling import Cues
 from .features import Table
-from .frame import check_readings, to_metres
+from .frame import readings_within, to_metres
 from .geometry.camera import Camera
 from .hypotheses.groups import Groups
 from .hypotheses.objects import Hypotheses
@@ -30,10 +30,7 @@ class Images(NamedTuple):
 
     @classmethod
     def of(cls, rgb: np.ndarray, depth: np.ndarray, camera: Camera, limits: DepthConfig) -> "Images":
-        metres = to_metres(depth)
-        check_readings(metres, limits.min, limits.max)
-        metres *= (metres >= limits.min) & (metres <= limits.max)
-        return cls(rgb, depth, metres, camera)
+        return cls(rgb, depth, readings_within(to_metres(depth), limits.min, limits.max), camera)
 
 
 @dataclass(eq=False)

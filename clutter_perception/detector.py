@@ -17,7 +17,7 @@ from .model.model import Model
 from .model.store import load_model
 from .precompiling import precompile
 from .scene import Scene
-from .threads import limit_threads
+from .threads import using_threads
 
 _HEAP_BYTES = 24 << 20
 
@@ -66,12 +66,12 @@ class Detector:
         check_images(rgb, depth)
         camera.check_resolution(depth.shape)
         check_depth_unit(depth, depth.dtype.name)
-        limit_threads(self.config.threads)
         analysis = Analysis(Images.of(rgb, depth, camera, self.config.depth), self.config, _unit(up))
         try:
-            for stage in STAGES:
-                stage.run(analysis, self.model)
-                seconds[stage.timer] += time.perf_counter() - started - sum(seconds.values())
+            with using_threads(self.config.threads):
+                for stage in STAGES:
+                    stage.run(analysis, self.model)
+                    seconds[stage.timer] += time.perf_counter() - started - sum(seconds.values())
         except stages.FeaturelessError:
             return _all_clutter(analysis)
         return replace(analysis.scene, seconds=seconds)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from .errors import ClutterError
@@ -55,11 +56,13 @@ def to_metres(depth: np.ndarray) -> np.ndarray:
     return metres
 
 
-def check_readings(metres: np.ndarray, nearest: float, farthest: float) -> None:
-    """Refuse the frame of a blind camera, whose result would show an empty table."""
+def readings_within(metres: np.ndarray, nearest: float, farthest: float) -> np.ndarray:
+    """(H, W) `metres` with 0 outside the range. A blind camera is refused, since its result would be an empty table."""
+    within = cv2.threshold(metres, float(np.nextafter(np.float32(nearest), np.float32(0))), 0, cv2.THRESH_TOZERO)[1]
+    cv2.threshold(within, farthest, 0, cv2.THRESH_TOZERO_INV, dst=within)
     needed = _FEWEST_READINGS * metres.size
-    if np.count_nonzero((metres > 0) & (metres >= nearest) & (metres <= farthest)) > needed:
-        return
+    if cv2.countNonZero(within) > needed:
+        return np.asarray(within)
     readings = metres[metres > 0]
     cause = "the camera is covered, too near or not measuring"
     if readings.size > needed:
@@ -104,7 +107,7 @@ def doubt_about_unit(depth: np.ndarray) -> str:
         return f"has a median reading of {median:.4g} m"
     if depth.dtype.kind == "f" or median < _ROOM_MEDIAN_M:
         return ""
-    levels = np.unique(sample[metres > 0])
+    levels = np.flatnonzero(np.bincount(sample[metres > 0]))
     for step in (10, 5):
         if len(levels) >= _FEWEST_LEVELS and np.mean(levels % step == 0) > 0.75:
             return f"has a median reading of {median:.4g} m, and counts in steps of {step}"

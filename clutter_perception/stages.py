@@ -1,6 +1,5 @@
 """What each stage of `detector.STAGES` takes from the analysis, and what it adds."""
 
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from .crf.potentials import build_crf
 from .cues.features import border_cues, group_cues, patch_cues
 from .cues.maps import predict_maps
 from .cues.pooling import pool_cues
-from .cues.segments import find_segments
+from .cues.segments import find_fragments, find_segments
 from .cues.up import agrees_with_supports, direction_cues, support_normals
 from .features import Table, named
 from .fitting.points import Pixels
@@ -27,9 +26,10 @@ from .hypotheses.refinement import describe_rivals
 from .hypotheses.slabs import propose_slabs
 from .model.model import Model
 from .scene import Scene
-from .surfaces.grid import lab_planes, layout, sample_colour, sample_depth
+from .surfaces.grid import Grid, lab_planes, layout, sample_colour, sample_depth
 from .surfaces.room import directions_of_up, find_room
 from .surfaces.segmentation import Cells, Outlines, find_surfaces
+from .threads import beside
 from .unaries import context, cuboid_features
 from .unaries.patch_features import describe_patches
 
@@ -43,26 +43,24 @@ class FeaturelessError(Exception):
 
 
 def segment(analysis: Analysis, model: Model) -> None:
-    """The network runs beside the first steps of the geometry. Superpixels are then cut along its outlines."""
+    """Superpixels are cut along the network's outlines."""
+    (rgb, _, metres, camera), sampled = analysis.images, beside(_sample, analysis.images)
     if model.network is None:
-        analysis.surfaces, analysis.cues = find_surfaces(_cells(analysis.images)), None
+        analysis.surfaces, analysis.cues = find_surfaces(Cells.of(*sampled())), None
         return
-    rgb, _, metres, camera = analysis.images
-    with ThreadPoolExecutor(1) as beside:
-        cells = beside.submit(_cells, analysis.images)
-        if analysis.config.threads == 1:
-            wait([cells])
-        maps = predict_maps(model.network, rgb, metres, camera)
-        segments = find_segments(maps)
-    analysis.surfaces = find_surfaces(cells.result(), Outlines(segments.fragments, np.ascontiguousarray(maps.boundary)))
-    analysis.cues = pool_cues(maps, segments, analysis.surfaces)
+    maps = predict_maps(model.network, rgb, metres, camera)
+    cells = beside(Cells.of, *sampled())
+    fragments, count = find_fragments(maps)
+    segments = beside(find_segments, maps, fragments, count)
+    analysis.surfaces = find_surfaces(cells(), Outlines(fragments, maps.boundary))
+    analysis.cues = pool_cues(maps, segments(), analysis.surfaces)
 
 
-def _cells(images: Images) -> Cells:
+def _sample(images: Images) -> tuple[Grid, np.ndarray]:
     grid = sample_depth(images.metres, images.camera)
     if np.count_nonzero(grid.inverse_depth) < _LEAST_CELLS:
         raise FeaturelessError
-    return Cells.of(grid, lab_planes(sample_colour(images.rgb, images.camera)))
+    return grid, lab_planes(sample_colour(images.rgb, images.camera))
 
 
 def direction_features(analysis: Analysis) -> Table:
@@ -112,8 +110,9 @@ def group_patches(analysis: Analysis, features: Table, predicted: np.ndarray) ->
 
 
 def group_features(analysis: Analysis) -> Table:
+    cues = beside(group_cues, analysis.cues, analysis.surfaces.patches, analysis.groups) if analysis.cues else dict
     features = describe_groups(analysis.surfaces, analysis.room, analysis.patches, analysis.affinity, analysis.groups)
-    return features | (group_cues(analysis.cues, analysis.surfaces.patches, analysis.groups) if analysis.cues else {})
+    return features | cues()
 
 
 def box_best_groups(analysis: Analysis, features: Table, wholeness: np.ndarray) -> None:

@@ -1,11 +1,13 @@
 """The network's cues as features of patches, borders and groups. The trees learn how far to trust them."""
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
-from ..compiled import kernel
+from ..compiled import kernel, uint64
 from ..features import Table, named
 from ..hypotheses.groups import Groups, members
 from ..surfaces.borders import BOUNDARY, LENGTH
+from ..surfaces.graph import members_of
 from ..surfaces.regions import Regions
 from ..surfaces.segmentation import Surfaces
 from .pooling import Cues
@@ -20,6 +22,7 @@ _GROUP_NAMES = (
     "net_weak_outline",  # the share of its outline at which the network sees no boundary
     "net_cut",  # the length of boundary within it, against its size
 )
+_AVERAGED = ("object", "clutter", "transparent")
 _EDGE = 0.3  # of the boundary map
 _FEWEST_CELLS = 1e-6
 
@@ -39,41 +42,36 @@ def patch_cues(cues: Cues, surfaces: Surfaces) -> Table:
 
 
 def border_cues(cues: Cues, patches: Regions, edges: np.ndarray) -> Table:
-    first, second = patches.pairs[edges].T
-    apart = np.square(cues.center[first] - cues.center[second]).sum(axis=1)
+    ends = patches.pairs.take(edges, axis=0).T.copy()
+    center, identity = (values.T.take(ends, axis=1) for values in (cues.center, cues.identity))
+    fragment, segment, radius = cues.fragment[ends], cues.segment[ends], cues.radius[ends]
     return {
-        "net_boundary": patches.borders[edges, BOUNDARY] / patches.borders[edges, LENGTH],
-        "net_same_fragment": cues.fragment[first] == cues.fragment[second],
-        "net_same_segment": (cues.segment[first] == cues.segment[second]) * np.sign(cues.segment[first]),
-        "net_apart": apart / (cues.radius[first] * cues.radius[second]),
-        "net_unlike": np.square(cues.identity[first] - cues.identity[second]).sum(axis=1),
-        "net_radius": np.minimum(cues.radius[first], cues.radius[second]),
-        "net_object": np.minimum(cues.maps["object"][first], cues.maps["object"][second]),
-        "net_clutter": np.minimum(cues.maps["clutter"][first], cues.maps["clutter"][second]),
+        "net_boundary": patches.borders[:, BOUNDARY][edges] / patches.borders[:, LENGTH][edges],
+        "net_same_fragment": fragment[0] == fragment[1],
+        "net_same_segment": (segment[0] == segment[1]) & (segment[0] > 0),
+        "net_apart": np.square(center[:, 0] - center[:, 1]).sum(axis=0) / (radius[0] * radius[1]),
+        "net_unlike": np.square(identity[:, 0] - identity[:, 1]).sum(axis=0),
+        "net_radius": radius.min(axis=0),
+        "net_object": cues.maps["object"][ends].min(axis=0),
+        "net_clutter": cues.maps["clutter"][ends].min(axis=0),
     }
 
 
 def group_cues(cues: Cues, patches: Regions, groups: Groups) -> Table:
     segment_cells = np.bincount(cues.segment, patches.cells, len(cues.confidence))
     table = named(_GROUP_NAMES, _against_segments(groups, patches, cues.segment, segment_cells, cues.confidence))
-    weights = np.zeros((len(groups.source), len(patches.cells)))
-    weights[np.repeat(np.arange(len(weights)), np.diff(groups.starts)), groups.patches] = patches.cells[groups.patches]
-    size = weights.sum(axis=1)
-
-    def mean(values: np.ndarray) -> np.ndarray:
-        return np.asarray((weights @ values).T / size)
-
-    def variance(values: np.ndarray) -> np.ndarray:
-        return np.asarray(mean(np.square(values).sum(axis=1)) - np.square(mean(values)).sum(axis=0))
-
-    radius = mean(cues.radius)
+    shape = (len(groups.source), len(patches.cells))
+    weights = csr_matrix((patches.cells[groups.patches], groups.patches, groups.starts), shape)
+    center, identity = cues.center.T.astype(np.float64), cues.identity.T.astype(np.float64)
+    squares = [np.square(values).sum(axis=0) for values in (center, identity)]
+    values = [np.ones(shape[1]), cues.radius, *squares, *(cues.maps[name] for name in _AVERAGED), *center, *identity]
+    totals = (weights @ np.array(values).T).T
+    size, (_, radius, center_square, identity_square), means = totals[0], totals[:4] / totals[0], totals[4:] / totals[0]
+    averages, center, identity = np.split(means, (len(_AVERAGED), len(_AVERAGED) + len(center)))
     return table | {
-        **named(
-            ("net_object", "net_clutter", "net_transparent"),
-            mean(np.column_stack([cues.maps[name] for name in ("object", "clutter", "transparent")])),
-        ),
-        "net_center_spread": variance(cues.center.astype(np.float64)) / radius**2,
-        "net_identity_spread": variance(cues.identity.astype(np.float64)),
+        **named(_AVERAGED, averages, "net_"),
+        "net_center_spread": (center_square - np.square(center).sum(axis=0)) / radius**2,
+        "net_identity_spread": identity_square - np.square(identity).sum(axis=0),
         "net_share_of_expected": size / (np.pi * radius**2),
     }
 
@@ -83,34 +81,45 @@ def _against_segments(
     groups: Groups, patches: Regions, segment: np.ndarray, segment_cells: np.ndarray, confidence: np.ndarray
 ) -> np.ndarray:
     out = np.zeros((len(_GROUP_NAMES), len(groups.source)))
-    cells, first, second = patches.cells, patches.pairs[:, 0].astype(np.uint32), patches.pairs[:, 1].astype(np.uint32)
-    length, boundary = patches.borders[:, LENGTH].astype(np.float32), patches.borders[:, BOUNDARY].astype(np.float32)
-    marked = length * (boundary > np.float32(_EDGE) * length)
+    cells, count = patches.cells, len(patches.cells)
+    # Each border is listed under its first patch. An outline is all the members' borders, less those between them.
+    edges, starts = members_of(patches.pairs[:, 0].copy(), count)
+    second, sums, around = np.empty(len(edges), np.uint32), np.empty((len(edges), 3)), np.zeros((count, 3))
+    for at in range(len(edges)):
+        pair, border = patches.pairs[edges[at]], patches.borders[edges[at]]
+        length, boundary, second[at] = border[LENGTH], np.float32(border[BOUNDARY]), pair[1]
+        sums[at, 0], sums[at, 1], sums[at, 2] = length, boundary, length * (boundary > _EDGE * length)
+        for c in range(3):
+            around[pair[0], c] += sums[at, c]
+            around[pair[1], c] += sums[at, c]
+    mark, shared = np.full(count, -1), np.empty(len(segment_cells))
     for group in range(len(groups.source)):
-        inside, shared, size = np.zeros(len(cells), np.int32), np.zeros(len(segment_cells)), 0.0
+        size, outline, outline_boundary, outline_marked, inner, inner_boundary, cut = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
+        for k in range(len(shared)):
+            shared[k] = 0
         for p in members(groups, group):
-            inside[p], size = 1, size + cells[p]
+            mark[p], size = group, size + cells[p]
             shared[segment[p]] += cells[p] * (segment[p] > 0)
-        outline = outline_boundary = outline_marked = inner = inner_boundary = cut = np.float32(_FEWEST_CELLS)
-        for edge in range(len(length)):
-            ends = inside[first[edge]] + inside[second[edge]]
-            outer, within = np.float32(ends == 1), np.float32(ends == 2)
-            outline, inner = outline + outer * length[edge], inner + within * length[edge]
-            outline_boundary, inner_boundary = (
-                outline_boundary + outer * boundary[edge],
-                inner_boundary + within * boundary[edge],
-            )
-            outline_marked, cut = outline_marked + outer * marked[edge], cut + within * marked[edge]
+            outline, outline_boundary = outline + around[p, 0], outline_boundary + around[p, 1]
+            outline_marked += around[p, 2]
+        for p in members(groups, group):
+            for at in range(uint64(starts[p]), uint64(starts[p + 1])):
+                within = np.float64(mark[second[at]] == group)
+                inner, inner_boundary = inner + within * sums[at, 0], inner_boundary + within * sums[at, 1]
+                cut += within * sums[at, 2]
+        outline = outline - 2 * inner + _FEWEST_CELLS
+        outline_boundary = outline_boundary - 2 * inner_boundary + _FEWEST_CELLS
+        outline_marked = outline_marked - 2 * cut + _FEWEST_CELLS
         best = shared.argmax()
         values = (
             shared[best] / (size + segment_cells[best] - shared[best]),
             shared[best] / size,
             shared[best] / (segment_cells[best] + _FEWEST_CELLS),
             confidence[best],
-            np.float64(outline_boundary / outline),
-            inner_boundary / (inner + 1.0),
+            outline_boundary / outline,
+            (inner_boundary + _FEWEST_CELLS) / (inner + 1.0),
             1.0 - outline_marked / outline,
-            cut / np.sqrt(size),
+            (cut + _FEWEST_CELLS) / np.sqrt(size),
         )
         for column in range(len(values)):
             out[column, group] = values[column]

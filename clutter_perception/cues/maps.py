@@ -17,6 +17,7 @@ from ..model.network import (
     Network,
 )
 from ..surfaces.grid import CELLS, layout, sample_colour, sample_depth
+from ..threads import beside
 from .inputs import colour_input, geometry_input
 
 INPUT_CELLS = 352 * 264
@@ -42,22 +43,28 @@ def predict_maps(
     network: Network, rgb: np.ndarray, metres: np.ndarray, camera: Camera, input_cells: int = INPUT_CELLS
 ) -> Maps:
     """`rgb` is (H, W, 3) uint8, and `metres` (H, W) float32 with 0 for no reading."""
+    colour = beside(lambda: colour_input(sample_colour(rgb, camera, input_cells)))
     fine = sample_depth(metres, camera, input_cells)
-    colour = colour_input(sample_colour(rgb, camera, input_cells))
-    maps, embedding = network(colour, geometry_input(fine.inverse_depth, fine.lens))
+    geometry = geometry_input(fine.inverse_depth, fine.lens)
+    maps, embedding = network(colour(), geometry)
 
     h, w = layout(camera, metres.shape, CELLS).columns.shape
     scale_y, scale_x = np.divide((h, w), fine.inverse_depth.shape).tolist()
 
     def on_grid(images: np.ndarray, stride: int) -> np.ndarray:
         """The network rounds its output's size up, so it can reach a little past the image."""
-        return np.array([cv2.resize(x, None, fx=stride * scale_x, fy=stride * scale_y)[:h, :w] for x in images])
+        fx, fy = stride * scale_x, stride * scale_y
+        resized = np.empty((len(images), round(fy * images.shape[1]), round(fx * images.shape[2])), np.float32)
+        for image, target in zip(images, resized, strict=True):
+            cv2.resize(image, None, target, fx, fy)
+        return np.ascontiguousarray(resized[:, :h, :w])
 
+    resized_maps = beside(on_grid, maps, MAP_STRIDE)
     embedding[CENTRE_OFFSET] *= VOTE_CELLS * np.array([scale_x, scale_y], np.float32)[:, None, None]
     embedding[LOG_RADIUS] = VOTE_CELLS * (scale_x * scale_y) ** 0.5 * np.exp(embedding[LOG_RADIUS].clip(-2, 3))
     embedding = on_grid(embedding, EMBEDDING_STRIDE)
     centre = embedding[CENTRE_OFFSET]
     centre[0] += np.arange(w, dtype=np.float32)
     centre[1] += np.arange(h, dtype=np.float32)[:, None]
-    probabilities = dict(zip(MAP_NAMES, on_grid(maps, MAP_STRIDE), strict=True))
+    probabilities = dict(zip(MAP_NAMES, resized_maps(), strict=True))
     return Maps(**probabilities, centre=centre, radius=embedding[LOG_RADIUS], identity=embedding[IDENTITY])

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiled import kernel, uint32
+from ..compiled import kernel, uint32, uint64
 from ..features import Table, named
 from ..model.network import MAP_NAMES
 from ..surfaces.segmentation import Surfaces
+from ..threads import beside
 from .maps import Maps
 from .segments import Segments
 
@@ -27,8 +28,9 @@ class Cues:
 
 
 def pool_cues(maps: Maps, segments: Segments, surfaces: Surfaces) -> Cues:
+    transparent = beside(maps.transparent.astype, np.float16)
     images = (*(getattr(maps, name) for name in MAP_NAMES), *maps.centre, maps.radius, *maps.identity)
-    means = _sum_by_label(tuple(map(np.ascontiguousarray, images)), surfaces.labels, len(surfaces.face))
+    means = _sum_by_label(images, surfaces.labels, len(surfaces.face))
     means /= surfaces.patches.cells
     probabilities, center, radius, identity = np.split(means, np.cumsum([len(MAP_NAMES), 2, 1]))
     return Cues(
@@ -39,26 +41,28 @@ def pool_cues(maps: Maps, segments: Segments, surfaces: Surfaces) -> Cues:
         surfaces.fragment,
         segments.instance_of[surfaces.fragment],
         segments.confidence,
-        maps.transparent.astype(np.float16),
+        transparent(),
     )
 
 
 @kernel
 def _sum_by_label(images: tuple[np.ndarray, ...], labels: np.ndarray, count: int) -> np.ndarray:
-    """(images, count). Runs of one label are found once, and summed in every image."""
-    flat, starts, runs = labels.ravel(), np.empty(labels.size + 1, np.uint32), 1
-    starts[0] = 0
-    for cell in range(1, len(flat)):
-        starts[runs] = cell
-        runs += flat[cell] != flat[cell - 1]
-    starts[runs] = len(flat)
-    sums = np.zeros((len(images), count + 1), np.float32)
-    running = np.zeros(len(flat) + 1)
+    """(images, count). Whole rows are added up, which vectorises. A column's total is handed in where its run ends."""
+    h, w = labels.shape
+    columns, owners, starts = np.empty(h * w + 1, np.uint32), np.empty(h * w + 1, np.uint32), np.zeros(h + 1, np.int64)
+    for v in range(h):
+        row, below, runs = labels[v], labels[min(v + 1, h - 1)], starts[v]
+        for u in range(w):
+            columns[uint32(runs)], owners[uint32(runs)] = u, row[u] + 1
+            runs += (row[u] != below[u]) | (v == h - 1)
+        starts[v + 1] = runs
+    sums, running = np.zeros((len(images), count + 1), np.float32), np.zeros(w)
     for index in range(len(images)):
-        values, total = images[index].ravel(), 0.0
-        for cell in range(len(flat)):
-            total += values[cell]
-            running[cell + 1] = total
-        for run in range(runs):
-            sums[index, uint32(flat[starts[run]] + 1)] += running[starts[run + 1]] - running[starts[run]]
+        image, total = images[index], sums[index]
+        for v in range(h):
+            for u in range(w):
+                running[u] += image[v, u]
+            for run in range(uint64(starts[v]), uint64(starts[v + 1])):
+                total[owners[run]] += running[columns[run]]
+                running[columns[run]] = 0
     return sums[:, 1:]

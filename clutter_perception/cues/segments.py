@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import int64, kernel
 from ..model.network import SAME_OBJECT_LOGIT
 from .maps import Maps
 from .watershed import find_basins
@@ -16,6 +16,7 @@ _MOST_GROUPED = 400  # fragments; bounds the time that a noisy frame takes
 _CELLS, _STRUCTURE, _WEIGHT, _OBJECT, _COLUMN, _ROW, _RADIUS, _IDENTITY = range(8)
 _EVEN_BOUNDARY = 0.4  # a border with this mean boundary says nothing
 _BORDER_LOGIT, _APART_LOGIT, _SHORT_BORDER_CELLS = 10.0, -2.0, 2.0
+_LOW_BITS = 0xFFFFFFFF
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +31,15 @@ class Segments:
         return self.instance_of[self.fragments]
 
 
-def find_segments(maps: Maps) -> Segments:
-    """Clutter is grouped like objects are, and has a low confidence."""
+def find_fragments(maps: Maps) -> tuple[np.ndarray, int]:
+    """(h, w) int32 fragments, and their count."""
     is_thing = maps.structure < 0.5
     basins, count = find_basins(maps.boundary, is_thing, _SEA_LEVELS)
-    fragments, count = _absorb_specks(basins, count, maps.boundary, is_thing)
+    return _absorb_specks(basins, count, maps.boundary, is_thing)
+
+
+def find_segments(maps: Maps, fragments: np.ndarray, count: int) -> Segments:
+    """Clutter is grouped like objects are, and has a low confidence."""
     kinds = (maps.structure, maps.object, maps.boundary)
     sums = _sum_fragments(fragments, count, kinds, maps.centre, maps.radius, maps.identity)
 
@@ -112,9 +117,9 @@ def _sum_fragments(
 
 @kernel
 def _sum_borders(fragments: np.ndarray, index: np.ndarray, count: int, boundary: np.ndarray) -> np.ndarray:
-    """(count, count, 2): the length of the border between two indexed fragments, and the boundary summed along it."""
+    """(2, count, count): the length of the border between two indexed fragments, and the boundary summed along it."""
     h, w = fragments.shape
-    borders = np.zeros((count, count, 2), np.float32)
+    borders = np.zeros((2, count, count), np.float32)
     for v in range(h):
         for u in range(w):
             a = index[fragments[v, u]]
@@ -123,52 +128,74 @@ def _sum_borders(fragments: np.ndarray, index: np.ndarray, count: int, boundary:
                     b = index[fragments[y, x]]
                     if b >= 0 and b != a:
                         for first, second in ((a, b), (b, a)):
-                            borders[first, second, 0] += 1
-                            borders[first, second, 1] += max(boundary[v, u], boundary[y, x])
+                            borders[0, first, second] += 1
+                            borders[1, first, second] += max(boundary[v, u], boundary[y, x])
     return borders
 
 
 @kernel
-def _link(sums: np.ndarray, borders: np.ndarray, a: int, b: int) -> float:
-    """Positive where two groups are more likely one object than two."""
-    per_a, per_b = 1 / sums[a, _WEIGHT], 1 / sums[b, _WEIGHT]
-    apart, unlike = 0.0, 0.0
-    for c in (_COLUMN, _ROW):
-        apart += (sums[a, c] * per_a - sums[b, c] * per_b) ** 2
-    apart /= sums[a, _RADIUS] * per_a * sums[b, _RADIUS] * per_b
-    for c in range(_IDENTITY, sums.shape[1]):
-        unlike += (sums[a, c] * per_a - sums[b, c] * per_b) ** 2
-    # A long border speaks for or against by its boundary. With a short one or none, the groups start out apart.
-    length, strength = borders[a, b, 0], borders[a, b, 1]
-    border = _BORDER_LOGIT * (_EVEN_BOUNDARY * length - strength) + _APART_LOGIT * _SHORT_BORDER_CELLS
-    return SAME_OBJECT_LOGIT - apart - unlike + border / (length + _SHORT_BORDER_CELLS)
+def _link(means: np.ndarray, borders: np.ndarray, a: int, links: np.ndarray) -> None:
+    """How much likelier group `a` is to be one object with each of the first `len(links)` groups than not."""
+    column, row, radius = means[_COLUMN], means[_ROW], means[_RADIUS]
+    x, y, r, length, strength = column[a], row[a], radius[a], borders[0, a], borders[1, a]
+    for b in range(len(links)):
+        apart = ((x - column[b]) ** 2 + (y - row[b]) ** 2) / (r * radius[b])
+        # A long border speaks for or against by its boundary. With a short one or none, the groups start out apart.
+        border = _BORDER_LOGIT * (_EVEN_BOUNDARY * length[b] - strength[b]) + _APART_LOGIT * _SHORT_BORDER_CELLS
+        links[b] = SAME_OBJECT_LOGIT - apart + border / (length[b] + _SHORT_BORDER_CELLS)
+    for c in range(_IDENTITY, len(means)):
+        identity, own = means[c], means[c, a]
+        for b in range(len(links)):
+            links[b] -= (own - identity[b]) ** 2
+
+
+@kernel
+def _largest(values: np.ndarray) -> int:
+    """The index of the first largest of some int32 values, or 0 if none is positive."""
+    key = 0
+    for i in range(len(values)):  # an integer maximum vectorises
+        key = max(key, int64(values[i]) << 32 | (_LOW_BITS - i))
+    return _LOW_BITS - (key & _LOW_BITS) if key >> 32 else 0
 
 
 @kernel
 def _agglomerate(sums: np.ndarray, borders: np.ndarray) -> np.ndarray:
     """Merge the likeliest pair until none is likely. Returns each fragment's group, whose row then has the sums."""
-    count = len(sums)
-    group, links = np.arange(count), np.zeros((count, count), np.float32)
+    count, columns = sums.shape
+    group, means, fresh = np.arange(count), np.empty((columns, count)), np.empty(count)
+    # Each group's links to earlier groups, and the best of them. The bits of a positive float sort as it does.
+    links, partner, best = np.zeros((count, count), np.float32), np.zeros(count, np.int64), np.zeros(count, np.int32)
+    bits = links.view(np.int32)
     for a in range(count):
+        for c in range(columns):
+            means[c, a] = sums[a, c] / sums[a, _WEIGHT]
+        _link(means, borders, a, fresh[:a])
         for b in range(a):
-            links[a, b] = _link(sums, borders, a, b)
-    while True:
-        best, gone, kept = 0.0, 0, 0
-        for a in range(count):
-            if group[a] == a:
-                for b in range(a):
-                    if links[a, b] > best:
-                        best, gone, kept = links[a, b], a, b
-        if best <= 0:
-            return group
-        for c in range(sums.shape[1]):
+            links[a, b] = fresh[b]
+        partner[a] = _largest(bits[a, :a])
+        best[a] = bits[a, partner[a]]
+    for _ in range(count - 1):
+        gone = _largest(best)
+        if best[gone] <= 0:
+            break
+        kept, best[gone] = partner[gone], 0
+        for c in range(columns):
             sums[kept, c] += sums[gone, c]
+        for c in range(columns):
+            means[c, kept] = sums[kept, c] / sums[kept, _WEIGHT]
         for other in range(count):
-            if group[other] == gone:
-                group[other] = kept
-            links[other, gone] = 0
-            if group[other] == other and other != kept:
-                for c in range(2):
-                    borders[kept, other, c] += borders[gone, other, c]
-                    borders[other, kept, c] = borders[kept, other, c]
-                links[max(kept, other), min(kept, other)] = _link(sums, borders, kept, other)
+            group[other] = kept if group[other] == gone else group[other]
+            for c in range(2 if borders[0, gone, other] > 0 else 0):
+                borders[c, kept, other] += borders[c, gone, other]
+                borders[c, other, kept] = borders[c, kept, other]
+        _link(means, borders, kept, fresh)
+        for b in range(kept):
+            links[kept, b] = fresh[b] if group[b] == b else 0.0
+        for a in range(kept, count):
+            if group[a] == a:
+                links[a, gone], links[a, kept] = 0.0, fresh[a] if a > kept else 0.0
+                was_theirs = best[a] > 0 and (partner[a] == gone or partner[a] == kept)
+                if a == kept or was_theirs or bits[a, kept] >= max(best[a], 1):
+                    partner[a] = _largest(bits[a, :a])
+                    best[a] = bits[a, partner[a]]
+    return group

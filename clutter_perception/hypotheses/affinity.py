@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from ..compiled import kernel
 from ..features import Table, named, stacked
 from ..surfaces.borders import BEHIND, CONTRAST, CREASE, GAP, IN_FRONT, LENGTH, STEP
+from ..surfaces.graph import members_of
 from ..surfaces.regions import Regions
 from ..surfaces.segmentation import Surfaces
 
@@ -40,30 +42,31 @@ _COMPARED = (
 
 def open_borders(surfaces: Surfaces, patches: Table) -> np.ndarray:
     """The borders that may lie within an object."""
-    return np.flatnonzero(patches["structure"][surfaces.patches.pairs].max(axis=1) < _SURELY_STRUCTURE)
+    first, second = (patches["structure"] < _SURELY_STRUCTURE)[surfaces.patches.pairs].T
+    return np.flatnonzero(first & second)
 
 
 def describe_pairs(surfaces: Surfaces, patches: Table, edges: np.ndarray) -> Table:
     """Of each pair, the lower patch comes first."""
     regions, faces = surfaces.patches, surfaces.faces
-    first, second = regions.pairs[edges].T
+    first, second = _rows(regions.pairs, edges)
     swap = patches["height"][first] > patches["height"][second]
     lower, upper = np.where(swap, second, first), np.where(swap, first, second)
-    borders = regions.borders[edges].T
+    borders = _rows(regions.borders, edges)
     share = borders / borders[LENGTH]
     each = stacked(patches, _EACH)
     compared = stacked(patches | {"column_top": patches["height"] + patches["column_above"]}, _COMPARED)
     low_face, up_face = surfaces.face[lower], surfaces.face[upper]
-    offset, depth = regions.centre[upper] - regions.centre[lower], patches["depth"][lower]
-    low_normal, up_normal = regions.normal[lower], regions.normal[upper]
-    low_plane, up_plane = faces.normal[low_face], faces.normal[up_face]
-    face_offset = faces.centre[up_face] - faces.centre[low_face]
+    offset, depth = _rows(regions.centre, upper) - _rows(regions.centre, lower), patches["depth"][lower]
+    low_normal, up_normal = _rows(regions.normal, lower), _rows(regions.normal, upper)
+    low_plane, up_plane = _rows(faces.normal, low_face), _rows(faces.normal, up_face)
+    face_offset = _rows(faces.centre, up_face) - _rows(faces.centre, low_face)
     face_borders = _face_borders(faces, low_face, up_face)
     distance = np.sqrt(_dots(offset, offset)) + 1e-9
     return {
-        **named(_EACH, each[:, lower], "lower_"),
-        **named(_EACH, each[:, upper], "upper_"),
-        **named(_COMPARED, np.abs(compared[:, upper] - compared[:, lower]), "unlike_"),
+        **named(_EACH, each.take(lower, axis=1), "lower_"),
+        **named(_EACH, each.take(upper, axis=1), "upper_"),
+        **named(_COMPARED, np.abs(compared.take(upper, axis=1) - compared.take(lower, axis=1)), "unlike_"),
         "length": borders[LENGTH],
         "lower_in_front": np.where(swap, share[BEHIND], share[IN_FRONT]),
         "upper_in_front": np.where(swap, share[IN_FRONT], share[BEHIND]),
@@ -93,14 +96,27 @@ def describe_pairs(surfaces: Surfaces, patches: Table, edges: np.ndarray) -> Tab
 
 def _face_borders(faces: Regions, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The means along the whole border of two faces, and its length against the smaller one. Zero without one."""
-    count = len(faces.cells)
-    keys = np.append(faces.pairs[:, 0] * count + faces.pairs[:, 1], count * count)
-    order, wanted = np.argsort(keys), np.minimum(first, second) * count + np.maximum(first, second)
-    found = order[np.searchsorted(keys, wanted, sorter=order)]
     means = faces.borders / faces.borders[:, LENGTH, None]
-    means[:, LENGTH] = faces.borders[:, LENGTH] / np.sqrt(faces.cells[faces.pairs].min(axis=1))
-    return np.asarray(np.vstack([means, np.zeros(means.shape[1])])[found].T * (keys[found] == wanted))
+    means[:, LENGTH] = faces.borders[:, LENGTH] / np.sqrt(np.minimum(*faces.cells[faces.pairs].T))
+    return _rows(np.vstack([means, np.zeros(means.shape[1])]), _find_pairs(faces, first, second))
+
+
+@kernel
+def _find_pairs(regions: Regions, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The index of the border between each two regions, or the number of borders if they have none."""
+    edges, starts = members_of(regions.pairs[:, 0].copy(), len(regions.cells))
+    found = np.full(len(first), len(edges))
+    for i in range(len(first)):
+        a, b = min(first[i], second[i]), max(first[i], second[i])
+        for at in range(starts[a], starts[a + 1] if a != b else 0):
+            found[i] = edges[at] if regions.pairs[edges[at], 1] == b else found[i]
+    return found
+
+
+def _rows(values: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """`values[chosen].T`, but several times as quick."""
+    return values.take(chosen, axis=0).T
 
 
 def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.asarray(np.einsum("ij,ij->i", a, b))
+    return np.asarray(a[0] * b[0] + a[1] * b[1] + a[2] * b[2])

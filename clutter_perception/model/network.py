@@ -1,11 +1,14 @@
-"""The small network as the detector runs it: an ONNX graph, on one thread of ONNX Runtime."""
+"""The small network as the detector runs it: an ONNX graph in ONNX Runtime."""
 
+import os
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import onnxruntime
 
 from ..errors import ClutterError
+from ..threads import allowed_threads
 
 KINDS = ("structure", "object", "clutter")  # their probabilities sum to 1
 MAP_NAMES = (*KINDS, "boundary", "support", "transparent")
@@ -30,7 +33,8 @@ class Network:
     """Any thread may call it. Only `graph` is pickled."""
 
     graph: bytes = field(repr=False)
-    _session: onnxruntime.InferenceSession = field(init=False, repr=False, compare=False)
+    # By process and number of threads: a forked process lacks the threads of its parent's sessions.
+    _sessions: dict[tuple[int, int], Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "graph", bytes(self.graph))  # ONNX Runtime would take a string for a path
@@ -38,7 +42,6 @@ class Network:
             raise ClutterError("the network must hold all its weights, but it refers to another file")
         height, width = _TRIAL_SHAPE
         try:
-            object.__setattr__(self, "_session", _open(self.graph))
             outputs = self(*(np.ones((n, height, width), np.float32) for n in (COLOUR_CHANNELS, GEOMETRY_CHANNELS)))
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise ClutterError(f"the network cannot be run: {' '.join(str(error).split()):.200}") from None
@@ -53,17 +56,20 @@ class Network:
     def __call__(self, colour: np.ndarray, geometry: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(3, h, w) and (7, h, w) float32 to maps (6, 2 h', 2 w') and embedding (8, h', w'), with h' = ceil(h / 4)."""
         inputs = dict(zip(INPUT_NAMES, (colour[None], geometry[None]), strict=True))
-        maps, embedding = self._session.run(OUTPUT_NAMES, inputs)
+        if (key := (os.getpid(), allowed_threads())) not in self._sessions:
+            self._sessions[key] = _open(self.graph, allowed_threads())
+        maps, embedding = self._sessions[key].run(OUTPUT_NAMES, inputs)
         return maps[0], embedding[0]
 
     def __reduce__(self) -> tuple[type["Network"], tuple[bytes]]:
         return Network, (self.graph,)
 
 
-def _open(graph: bytes) -> onnxruntime.InferenceSession:
+def _open(graph: bytes, threads: int) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1  # the caller's: there is no pool to spin
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # its threads rest between frames
     options.log_severity_level = _FATAL_ONLY
     options.add_session_config_entry("session.load_model_format", "ONNX")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -1,13 +1,18 @@
 """One evaluator for forests and boosted trees, stored as complete binary trees."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
 
-from ..compiled import kernel, uint32
+from ..compiled import kernel, uint32, uint64
 from ..errors import ClutterError
 from ..features import Table, stacked
+from ..threads import beside
+
+_SHARED_WALKS = 20_000  # of rows through trees: fewer are not worth a second thread
+_DENSE_NODES = 16  # the first four levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +33,10 @@ class Ensemble:
 
     def sums(self, columns: np.ndarray) -> np.ndarray:
         """(F, N) float32 features to (O, N) sums."""
-        return _walk(self.feature, self.threshold, self.leaf, columns)
+        (outputs, trees, _), arrays = self.leaf.shape, (self.feature, self.threshold, self.leaf, columns)
+        walk_half = partial(_walk, *arrays, trees // 2, trees)  # always in halves, so that all sums round alike
+        later_half = beside(walk_half) if outputs * trees * columns.shape[1] > _SHARED_WALKS else walk_half
+        return np.asarray(_walk(*arrays, 0, trees // 2) + later_half())
 
     def __call__(self, table: Table) -> np.ndarray:
         """(O, N) predictions."""
@@ -37,22 +45,31 @@ class Ensemble:
 
 
 @kernel
-def _walk(feature: np.ndarray, threshold: np.ndarray, leaf: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    outputs, trees, width = leaf.shape
-    rows = uint32(columns.shape[1])
-    values = columns.ravel()
+def _walk(
+    feature: np.ndarray, threshold: np.ndarray, leaf: np.ndarray, columns: np.ndarray, first: int, end: int
+) -> np.ndarray:
+    """The sums of some of the trees. With rows innermost, the walk is free of branches."""
+    (outputs, _, width), rows, values = leaf.shape, uint32(columns.shape[1]), columns.ravel()
     sums = np.zeros((outputs, columns.shape[1]), np.float32)
-    # Rows innermost keep the walk free of branches.
     node, start = np.empty(rows, np.uint32), np.empty(width, np.uint32)
     for output in range(outputs):
         total = sums[output]
-        for tree in range(trees):
+        for tree in range(first, end):
             limit, value = threshold[output, tree], leaf[output, tree]
             for n in range(width):
                 start[n] = feature[output, tree, n] * rows
             for row in range(rows):
-                node[row] = 2 + (values[start[1] + uint32(row)] > limit[1])
-            reached = 2
+                node[row] = 1
+            reached = 1
+            # Near the root it is quicker to put every row to every node, which vectorises. A pass descends two levels.
+            while 4 * reached <= min(width, _DENSE_NODES):
+                for n in range(reached, 2 * reached):
+                    a, b, c = uint64(start[n]), uint64(start[2 * n]), uint64(start[2 * n + 1])
+                    s, t, u, here = limit[n], limit[2 * n], limit[2 * n + 1], uint32(n)
+                    for row in range(uint64(rows)):
+                        x, y, z, old = values[a + row] > s, values[b + row] > t, values[c + row] > u, node[row]
+                        node[row] = uint32(4 * here + (2 + z if x else 0 + y)) if old == here else old
+                reached *= 4
             while reached < width:
                 for row in range(rows):
                     n = node[row]

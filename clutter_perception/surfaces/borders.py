@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..compiled import float32, int64, kernel, uint32
-from .descriptors import OPEN_BORDER
 from .slic import is_jump
 
 # Sums along a border. IN_FRONT and BEHIND count the jumps at which the pair's first region is so.
@@ -35,7 +34,7 @@ def _edge(a: int, b: int, latest: np.ndarray, earlier: np.ndarray, pairs: np.nda
 
 
 @kernel
-def _crossings(labels: np.ndarray, sums: np.ndarray) -> np.ndarray:
+def _crossings(labels: np.ndarray, unbounded: np.ndarray) -> np.ndarray:
     """(N, 3): two facing cells of different regions, and their direction. Counts the borders that face nothing."""
     h, w = labels.shape
     flat, found, n = labels.ravel(), np.empty((2 * h * w + 1, 3), np.int32), 0
@@ -48,29 +47,29 @@ def _crossings(labels: np.ndarray, sums: np.ndarray) -> np.ndarray:
                 if label < 0:
                     continue
                 if i - last > _WIDEST_GAP_CELLS + 1:
-                    sums[label, OPEN_BORDER] += 1
+                    unbounded[label] += 1
                     if held >= 0:
-                        sums[held, OPEN_BORDER] += 1
+                        unbounded[held] += 1
                 else:
                     found[n, 0], found[n, 1], found[n, 2] = cell - (i - last) * step, cell, step
                     n += label != held
                 last, held = i, label
             if held >= 0:
-                sums[held, OPEN_BORDER] += 1
+                unbounded[held] += 1
     return found[:n]
 
 
 @kernel
 def trace_borders(
-    labels: np.ndarray, inverse_depth: np.ndarray, lab: np.ndarray, boundary: np.ndarray, sums: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """(E, 2) touching regions and their (E, BORDER_SUMS) sums. Also fills in the regions' OPEN_BORDER."""
+    labels: np.ndarray, inverse_depth: np.ndarray, lab: np.ndarray, boundary: np.ndarray, regions: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(E, 2) touching regions, their (E, BORDER_SUMS) sums, and the length at which each region touches none."""
     flat, near, colour = labels.ravel(), inverse_depth.ravel(), lab.reshape(3, -1)
     outline = boundary.ravel()
-    room = _MOST_NEIGHBOURS * len(sums) + 1
+    room, unbounded = _MOST_NEIGHBOURS * regions + 1, np.zeros(regions)
     pairs, borders = np.empty((room, 2), np.int64), np.zeros((room, BORDER_SUMS))
-    latest, earlier, count = np.full(len(sums), -1), np.empty(room, np.int64), 0
-    crossings = _crossings(labels, sums)
+    latest, earlier, count = np.full(regions, -1), np.empty(room, np.int64), 0
+    crossings = _crossings(labels, unbounded)
     for i in range(len(crossings)):
         p, q, step = uint32(crossings[i, 0]), uint32(crossings[i, 1]), crossings[i, 2]
         a, b = int64(flat[p]), int64(flat[q])
@@ -95,7 +94,7 @@ def trace_borders(
         )
         if count == room:
             break
-    return pairs[:count], borders[:count]
+    return pairs[:count], borders[:count], unbounded
 
 
 @kernel

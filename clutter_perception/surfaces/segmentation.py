@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import kernel, uint32
+from ..threads import beside
 from .borders import trace_borders
 from .bridges import bridged
-from .descriptors import describe
+from .descriptors import OPEN_BORDER, describe
 from .graph import dbscan
 from .grid import CX, CY, FX, FY, Grid
 from .normals import estimate_normals
@@ -66,9 +67,11 @@ def find_surfaces(cells: Cells, outlines: Outlines | None = None) -> Surfaces:
     grid, lab, normals, clusters = cells
     fragments, boundary = outlines or (np.zeros_like(clusters), np.zeros_like(grid.inverse_depth))
     labels, count = connect(clusters, fragments, grid.inverse_depth)
+    traced = beside(trace_borders, labels, grid.inverse_depth, lab, boundary, count)
     fragment = _majority(fragments, labels, count)
     sums = describe(labels, count, grid.inverse_depth, grid.lens, lab, normals)
-    small = summarise(sums, *trace_borders(labels, grid.inverse_depth, lab, boundary, sums))
+    pairs, borders, sums[:, OPEN_BORDER] = traced()
+    small = summarise(sums, pairs, borders)
 
     column, row = ((small.centre[:, :2] / small.centre[:, 2:] * grid.lens[:2] + grid.lens[2:]) // _TILE_CELLS).T
     tile = (row * labels.shape[1] + column)[small.pairs]
@@ -79,16 +82,16 @@ def find_surfaces(cells: Cells, outlines: Outlines | None = None) -> Surfaces:
     patch_fragment = np.empty(count, np.int64)
     patch_fragment[patch] = fragment
     labels = np.append(patch, -1).astype(np.int16).take(labels)
+    points = beside(_sample_points, labels, count, grid.inverse_depth, grid.lens, normals, lab)
 
     surface, count = dbscan(patches.cells, patches.pairs, alike(patches, *_SURFACE_TOLERANCE), _CORE_CELLS)
     face, count = find_faces(patches, surface, count)
-    points = Points(*_sample_points(labels, len(face), grid.inverse_depth, grid.lens, normals, lab))
     faces = merge(patches, face, count)
     return Surfaces(
         grid,
         labels,
         bridged(patches, face, faces, grid),
-        points,
+        Points(*points()),
         face,
         faces,
         surface,

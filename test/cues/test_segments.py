@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from clutter_perception.cues.maps import Maps
-from clutter_perception.cues.segments import find_segments
+from clutter_perception.cues.segments import find_fragments, find_segments
 
 SHAPE = (48, 64)
 
@@ -27,6 +27,10 @@ def ideal_maps(truth):
     return Maps(1 - thing, thing, zero, boundary, zero, zero, centre, radius, identity)
 
 
+def segments_of(maps):
+    return find_segments(maps, *find_fragments(maps))
+
+
 def painted(*rectangles):
     truth = np.zeros(SHAPE, np.uint8)
     for number, rectangle in enumerate(rectangles, 1):
@@ -35,7 +39,7 @@ def painted(*rectangles):
 
 
 def assert_found(maps, truth):
-    instances = find_segments(maps).instances
+    instances = segments_of(maps).instances
     assert instances.max() == truth.max()
     assert not instances[truth == 0].any()
     for number in range(1, truth.max() + 1):
@@ -58,7 +62,7 @@ def test_a_faint_line_across_an_object_cuts_fragments_but_not_the_object():
     truth = painted(np.s_[10:40, 10:50])
     maps = ideal_maps(truth)
     maps.boundary[10:40, 30] = np.maximum(maps.boundary[10:40, 30], 0.4)
-    fragments = find_segments(maps).fragments
+    fragments = segments_of(maps).fragments
     assert fragments[25, 20] != fragments[25, 40]
     assert_found(maps, truth)
 
@@ -71,12 +75,12 @@ def test_an_object_that_is_all_outline_is_found():
 def test_clutter_has_no_confidence():
     truth = painted(np.s_[5:20, 5:20], np.s_[25:45, 30:60])
     maps = replace(ideal_maps(truth), object=np.float32(truth == 1), clutter=np.float32(truth == 2))
-    segments = find_segments(maps)
+    segments = segments_of(maps)
     assert segments.confidence[segments.instances[[10, 30, 0], [10, 40, 0]]] == pytest.approx([1, 0, 0])
 
 
 def test_bare_structure_is_one_fragment_and_no_instance():
-    segments = find_segments(ideal_maps(painted()))
+    segments = segments_of(ideal_maps(painted()))
     assert not segments.fragments.any() and not segments.instances.any() and len(segments.confidence) == 1
 
 
@@ -87,7 +91,7 @@ def test_any_maps_give_connected_fragments_and_instances_numbered_without_gaps(s
     noise = np.float32(ndimage.gaussian_filter(noise, (0, smoothness, smoothness)) * (1 + 4 * smoothness))
     structure, boundary = 1 / (1 + np.exp(noise[:2]))
     zero = 0 * structure
-    segments = find_segments(
+    segments = segments_of(
         Maps(structure, 1 - structure, zero, boundary, zero, zero, 9 * noise[2:4], np.exp(noise[4]), noise[5:])
     )
     boxes = ndimage.find_objects(segments.fragments + 1)

@@ -5,7 +5,7 @@ import pytest
 
 from clutter_perception import Camera, ClutterError, Config, Cuboid
 from clutter_perception.fitting.unknown import find_unknown
-from clutter_perception.frame import check_readings, to_metres
+from clutter_perception.frame import readings_within, to_metres
 
 CAMERA, SHAPE = Camera(525, 525, 319.5, 239.5), (480, 640)
 PATCH, CORE = np.s_[200:280, 300:360], np.s_[205:275, 305:355]
@@ -94,6 +94,6 @@ def test_a_blind_frame_is_refused_with_its_cause(value, cause):
     depth = np.full(SHAPE, value, np.uint16)
     depth[0, :20] = 1000
     with pytest.raises(ClutterError, match=f"no reading.*{cause}"):
-        check_readings(to_metres(depth), 0.1, 12)
+        readings_within(to_metres(depth), 0.1, 12)
     depth[PATCH] = 1000
-    check_readings(to_metres(depth), 0.1, 12)
+    readings_within(to_metres(depth), 0.1, 12)
