@@ -51,7 +51,7 @@ def describe_pairs(surfaces: Surfaces, patches: Table, edges: np.ndarray) -> Tab
     regions, faces = surfaces.patches, surfaces.faces
     first, second = _rows(regions.pairs, edges)
     swap = patches["height"][first] > patches["height"][second]
-    lower, upper = np.where(swap, second, first), np.where(swap, first, second)
+    lower, upper = np.where(swap, [second, first], [first, second])
     borders = _rows(regions.borders, edges)
     share = borders / borders[LENGTH]
     each = stacked(patches, _EACH)
