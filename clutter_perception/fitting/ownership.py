@@ -23,19 +23,28 @@ def own_pixels(
 
 
 @kernel
+def _next_set(flags: np.ndarray, words: np.ndarray, at: int) -> int:
+    """The first index from `at` on whose flag is set. `words` are the same bytes, eight at a time."""
+    while not flags[at]:
+        at += uint64(1) if words[at >> uint64(3)] else uint64(8) - (at & uint64(7))
+    return at
+
+
+@kernel
 def _own(
     proposed: np.ndarray, boxes: np.ndarray, metres: np.ndarray, rays: np.ndarray, strict: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     height, width = metres.shape
     clutter, instances = np.empty((height, width), np.bool_), np.empty((height, width), np.uint16)
-    stray = np.empty(width, np.bool_)
+    stray, changed = np.ones(width // 8 * 8 + 8, np.uint8), np.ones(width // 8 * 8 + 8, np.uint8)  # set past the end
+    stray_words, changed_words, one = stray.view(np.uint64), changed.view(np.uint64), uint64(1)
     for row in range(height):
         across, down, depths, ids, cluttered = rays[0, row], rays[1, row], metres[row], instances[row], clutter[row]
         owners, start = proposed[row], uint64(0)
+        for column in range(one, uint64(width)):
+            changed[column] = owners[column] != owners[column - one]
         while start < width:  # a run of one owner vectorises
-            k, end = owners[start], start + uint64(1)
-            while end < width and owners[end] == k:
-                end += uint64(1)
+            k, end = owners[start], _next_set(changed, changed_words, start + one)
             if k >= 0:
                 box = boxes[k]
                 for at in range(start, end):
@@ -43,13 +52,14 @@ def _own(
             start = end
         for column in range(width):
             k, read = owners[column], depths[column] > 0
-            stray[column] = read & (((k >= 0) & stray[column]) | (k < CLUTTERED))
+            stray[column] = read & (((k >= 0) & (stray[column] > 0)) | (k < CLUTTERED))
             ids[column], cluttered[column] = (k + 1) * (read & (k >= 0)), read & (k == CLUTTERED)
-        for column in range(width):
-            if stray[column]:
-                best, most, z = -1, float32(0), depths[column]
-                for other in range(len(boxes)):
-                    room = slack(boxes[other], across[column] * z, down[column] * z, z)
-                    best, most = other if room > most else best, max(room, most)
-                ids[column], cluttered[column] = best + 1, strict & (best < 0)
+        at = _next_set(stray, stray_words, uint64(0))
+        while at < width:
+            best, most, z = -1, float32(0), depths[at]
+            for other in range(len(boxes)):
+                room = slack(boxes[other], across[at] * z, down[at] * z, z)
+                best, most = other if room > most else best, max(room, most)
+            ids[at], cluttered[at] = best + 1, strict & (best < 0)
+            at = _next_set(stray, stray_words, at + one)
     return clutter, instances
