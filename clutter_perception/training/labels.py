@@ -10,9 +10,7 @@ from ..geometry.boxes import Boxes
 from ..geometry.camera import Camera
 from ..geometry.cuboid import to_boxes
 from ..geometry.noise import margin
-from ..geometry.planes import COUNT, XX, YY, ZZ, X, Y, Z
 from ..hypotheses.groups import Groups
-from ..hypotheses.slab_growing import CLOSE_M
 from ..surfaces.borders import TOUCHING_JUMP_SHARE, jump_share
 from ..surfaces.graph import components, pool
 from ..surfaces.grid import Grid, Layout, layout
@@ -25,7 +23,6 @@ _JUDGED_SHARE = 0.5
 # What a cell of each region code counts against a group, where objects are guessed. Furniture's box holds things too.
 _GUESSED_CELL_WEIGHTS = (0.1, 1, 1, 0.4)
 _UPRIGHT_COSINE = 0.98
-_LUMP_SPREADS_M = (0.012, 0.037)  # RMS about its middle: more than a crumb's, and less than a heap's
 _NEARBY = np.array(sorted(np.ndindex(7, 7), key=lambda cell: np.hypot(cell[0] - 3, cell[1] - 3))) - 3  # nearest first
 
 
@@ -48,12 +45,6 @@ class Labels:
         iou = shared / (size[:, None] + self.instances.sum(axis=0) - shared)
         best, rows = iou.argmax(axis=1), np.arange(count)
         return best, iou[rows, best], shared[rows, best] / size
-
-    def labelled_share(self, groups: Groups) -> np.ndarray:
-        """Of each group's cells."""
-        count = len(groups.source)
-        kinds = pool(self.kinds[groups.patches], np.repeat(np.arange(count), np.diff(groups.starts)), count)
-        return np.asarray(1 - kinds[:, UNLABELLED] / kinds.sum(axis=1))
 
     def best_iou(self, boxes: Boxes) -> np.ndarray:
         return np.asarray(boxes.iou(self.boxes).max(axis=1, initial=0))
@@ -94,9 +85,6 @@ def label(frame: Frame, surfaces: Surfaces) -> Labels:
     classes = regions if frame.classes is None else at_cells(frame.classes)
     kinds, patch_class = tally(regions, 4), tally(classes, classes.max() + 1).argmax(axis=1)
 
-    if isinstance(frame, RenderedFrame):
-        kinds = _without_lumps(kinds, surfaces)
-
     if drawn is None:
         instance = _boxed_instances(boxes, outside, regions, classes)
         loose = _class_blobs(surfaces, patch_class)[patch]
@@ -128,16 +116,6 @@ def _source_cells(frame: Frame, grid: Grid, cells: Layout) -> np.ndarray:
     fits = np.abs(true[rows, columns] - depth[v, u, None]) < margin(depth[v, u, None])
     source[v, u] = np.where(fits.any(axis=1), (rows * w + columns)[np.arange(len(v)), fits.argmax(axis=1)], -1)
     return source
-
-
-def _without_lumps(kinds: np.ndarray, surfaces: Surfaces) -> np.ndarray:
-    """Unlabel small lumps of clutter. From one view, a crumpled scrap is too like a clamp or a toy to teach against."""
-    patches, is_clutter = surfaces.patches, kinds.argmax(axis=1) == CLUTTER
-    lump, count = components(len(kinds), patches.pairs, is_clutter[patches.pairs].all(axis=1))
-    mean = (pool(patches.sums, lump, count) / np.bincount(lump, patches.sums[:, COUNT])[:, None])[lump]
-    spread = np.sqrt((mean[:, [XX, YY, ZZ]] - mean[:, [X, Y, Z]] ** 2).sum(axis=1).clip(0))
-    small = is_clutter & (np.digitize(spread, _LUMP_SPREADS_M) == 1) & (patches.centre[:, 2] < CLOSE_M)
-    return np.where(small[:, None], np.eye(4, dtype=kinds.dtype)[UNLABELLED] * kinds.sum(axis=1, keepdims=True), kinds)
 
 
 def _margins_outside(boxes: Boxes, points: np.ndarray) -> np.ndarray:

@@ -16,7 +16,6 @@ from ..geometry.axes import pose_features
 from ..geometry.boxes import MATCH_IOU, Boxes
 from ..hypotheses.affinity import open_borders
 from ..hypotheses.completion import moves_to, offsets_to
-from ..hypotheses.groups import Groups
 from ..hypotheses.objects import Hypotheses
 from ..model.model import Model
 from ..surfaces.borders import LENGTH
@@ -28,7 +27,7 @@ from .samples import Sample
 _UP_COSINE, _EXACT_UP_COSINE = np.cos(np.radians((6, 1.5)))  # annotated boxes lean a little; rendered ones do not
 _FULL_CELLS = 120  # a patch of this size is always worth a row
 _MEASURABLE_M, _WORKING_PITCH_SINE = 1.4, np.sin(np.radians(24))
-_PURE_SHARE, _LABELLED_SHARE = 0.7, 0.5
+_PURE_SHARE = 0.7
 _COMPLETABLE_PURITY, _COMPLETABLE_OVERLAP = 0.6, 0.15
 _REFINABLE_IOU, _ELIGIBLE_MERIT = 0.25, 0.15
 # The box overlap that a perfect mask stands for, where an object has no box.
@@ -115,12 +114,7 @@ def affinity(case: Case) -> Rows:
 def wholeness(case: Case) -> Rows:
     overlap = case.labels.overlaps(case.analysis.groups)[1]
     worth = case.features["cells"] / _FULL_GROUP_CELLS + _LEAST_GROUP_WORTH + _EXACT_GROUP_WORTH * case.labels.exact
-    return Rows(case.features, overlap[None], np.minimum(worth, 1) * _told(case, case.analysis.groups))
-
-
-def _told(case: Case, groups: Groups) -> np.ndarray:
-    """Which groups may teach: what a rendered frame leaves unlabelled may be an object or not."""
-    return (case.labels.labelled_share(groups) > _LABELLED_SHARE) | (not case.rendered)
+    return Rows(case.features, overlap[None], np.minimum(worth, 1))
 
 
 def completion(case: Case) -> Rows | None:
@@ -149,7 +143,6 @@ def merit(case: Case) -> Rows | None:
     table = case.features
     worth = np.minimum(_LEAST_BOX_WORTH + _WORTH_PER_OVERLAP * table["wholeness"], 1)
     worth *= ~((table["mean_clutter"] > _CLUTTERED_GROUP) & _measurable(case, table["mean_depth"]))
-    worth *= _told(case, case.analysis.hypotheses.groups)
     return Rows(table, true_merit(case.analysis.hypotheses, case.labels)[None], worth)
 
 

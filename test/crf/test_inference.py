@@ -130,8 +130,19 @@ def test_approximations_are_feasible_and_say_so(inference):
 def test_only_greedy_choice_takes_the_whole_over_its_better_parts(inference, active, explained):
     none, conflict = np.zeros((3, 3)), np.array([[0, 1, 1], [1, 0, 0], [1, 0, 0]], bool)
     member = np.array([[1, 1, 0], [0, 0, 1]], bool)
-    problem = Problem(np.array([-3.0, -2, -2]), np.zeros(3), none, none, conflict, -np.ones(2),
-                      np.array([[0, 1]]), np.zeros(1), member, True, np.zeros((2, 3)))  # fmt: skip
+    problem = Problem(
+        np.array([-3.0, -2, -2]),
+        np.zeros(3),
+        none,
+        none,
+        conflict,
+        -np.ones(2),
+        np.array([[0, 1]]),
+        np.zeros(1),
+        member,
+        True,
+        np.zeros((2, 3)),
+    )
     labelling, _ = solve(problem, ONES, CrfConfig(inference=inference))
     assert flat(labelling).tolist() == active + explained
 

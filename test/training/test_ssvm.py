@@ -22,9 +22,19 @@ def made_up_problem(seed):
 
     chain = np.column_stack([np.arange(REGIONS - 1), np.arange(1, REGIONS)])
     member, hidden = rng.random((2, REGIONS, CUBOIDS)) < 0.25
-    return Problem(rng.normal(-0.3, 1, CUBOIDS), rng.uniform(0, 2, CUBOIDS), pairs(0.3), pairs(0.3), pairs(0.1) > 0,
-                   rng.normal(0, 1, REGIONS), chain, rng.random(REGIONS - 1), member, True,
-                   hidden * rng.random(hidden.shape))  # fmt: skip
+    return Problem(
+        rng.normal(-0.3, 1, CUBOIDS),
+        rng.uniform(0, 2, CUBOIDS),
+        pairs(0.3),
+        pairs(0.3),
+        pairs(0.1) > 0,
+        rng.normal(0, 1, REGIONS),
+        chain,
+        rng.random(REGIONS - 1),
+        member,
+        True,
+        hidden * rng.random(hidden.shape),
+    )
 
 
 def annotated(seeds):
