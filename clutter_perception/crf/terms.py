@@ -6,6 +6,7 @@ Of the K cuboids, the objects come first and the slabs after them. There are J r
 import numpy as np
 
 from ..features import Table, log_odds
+from ..hypotheses.slab_growing import CLOSE_M
 from ..surfaces.borders import LENGTH, merge_borders
 from ..surfaces.regions import Regions
 from .relations import BUILT_FROM, HOLDS, IN_FRONT
@@ -16,6 +17,9 @@ EVEN_CLUTTER = 0.325  # clutter is rare, and its F-score peaks at about this pro
 _SUREST = 0.03  # no patch is taken to be surer than this of its label
 _LOG_ODDS_PER_MERIT, _EVEN_MERIT = 5.0, 0.1  # linear, so that the energy adds up expected matches
 _WHOLE_BONUS, _MIDDLING_MERIT = 30.0, 0.28  # log odds per squared merit above the middling
+_LONE_OUTLINE = (0.65, 0.82)  # the share of its outline that is structure
+_LONE_SIZES_M = (0.03, 0.05, 0.13, 0.17)  # larger than a crumb, and smaller than a heap of them
+_LONE_PER_MERIT, _LONE_MOST = 14.0, 1.6
 _PLAIN_DISCOUNT = 0.9
 _COLOUR_SIGMA = 15.0  # in Lab units
 _BEHIND_SHARE = 0.1  # clutter seen through a cuboid, as under a table, counts less than clutter on its own faces
@@ -31,7 +35,14 @@ def cuboid_unary(objects: Table, slab_scores: np.ndarray) -> np.ndarray:
     merit, largeness = objects["merit"], objects["size"].clip(max=1) ** 2
     surplus = (merit - _MIDDLING_MERIT).clip(0)
     evidence = _LOG_ODDS_PER_MERIT * (merit - _EVEN_MERIT) + _WHOLE_BONUS * largeness * surplus**2
-    return -np.append(evidence, SLAB_RELAXATION * log_odds(slab_scores, _SUREST))
+    return -np.append(evidence + _lone_evidence(objects), SLAB_RELAXATION * log_odds(slab_scores, _SUREST))
+
+
+def _lone_evidence(objects: Table) -> np.ndarray:
+    """A small thing within reach that only structure surrounds is told from its neighbours, whatever it looks like."""
+    alone = np.interp(objects["outline_structure"], _LONE_OUTLINE, (0, 1)) * (objects["mean_depth"] < CLOSE_M)
+    small = np.interp(objects["scale"], _LONE_SIZES_M, (0, 1, 1, 0))
+    return np.asarray(alone * small * np.clip(_LONE_PER_MERIT * objects["merit"], 0, _LONE_MOST))
 
 
 def description_length(objects: Table, slabs: int) -> np.ndarray:

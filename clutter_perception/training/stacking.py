@@ -29,7 +29,7 @@ Result = TypeVar("Result")
 
 WHOLE = -1  # the part that no sample is in: its predictors have seen them all
 _LEAST_ROWS = 20
-_SVM_FRAMES, _SVM_RENDERED_EVERY = 900, 4
+_SVM_FRAMES, _SVM_RENDERED_EVERY = 700, 4
 
 
 def mapped(function: Callable[[Item], Result], items: Sequence[Item], description: str) -> list[Result]:

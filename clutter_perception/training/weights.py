@@ -10,7 +10,7 @@ from ..crf.inference import solve
 from .ssvm import Example, learn_weights, piecewise_weights
 
 _POWERS = (0.1, 0.3, 0.6, 1.6, 3.0)
-_ROUNDS = 2
+_LEAST_GAIN = 0.004  # of the loss: following smaller gains, which are noise, sends a weight far astray
 _FAINT = 0.25  # stands in for a weight near zero, which no power would move
 _SVM_COSTS = (0.01, 0.1, 1.0)
 _SEARCH = CrfConfig(gap=0.01, node_limit=5, time_limit=3600.0)
@@ -26,11 +26,11 @@ def learn(examples: Sequence[Example], start: np.ndarray | None) -> tuple[np.nda
         # Terms fitted apart count the same evidence several times. As in Shotton et al., a power for each undoes that.
         start = piecewise_weights(examples)
         least = loss(start)
-        for term in tqdm([*range(len(start) - 1, 0, -1)] * _ROUNDS, "Piecewise start", unit="term", disable=None):
+        for term in tqdm(range(len(start) - 1, 0, -1), "Piecewise start", unit="term", disable=None):
             base = max(start[term], _FAINT)
             for power in _POWERS:
                 tried = np.where(np.arange(len(start)) == term, base * power, start)
-                if (value := loss(tried)) < least:
+                if (value := loss(tried)) < least - _LEAST_GAIN * abs(least):
                     start, least = tried, value
     # The hinge is a loose bound on noisy labels, so the real loss picks the SVM's C.
     costs = tqdm(_SVM_COSTS, "Structured SVM", unit="fit", disable=None)

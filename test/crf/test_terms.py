@@ -29,8 +29,25 @@ def table(**columns):
 
 
 def test_eq_5_rewards_merit_and_large_whole_objects_and_relaxes_slabs():
-    costs = terms.cuboid_unary(table(merit=[0.1, 0.78, 0.78], size=[1, 0, 2]), np.array([0.5, 0.9]))
+    objects = table(
+        merit=[0.1, 0.78, 0.78], size=[1, 0, 2], scale=[1] * 3, outline_structure=[0] * 3, mean_depth=[3] * 3
+    )
+    costs = terms.cuboid_unary(objects, np.array([0.5, 0.9]))
     assert costs == pytest.approx([0, -3.4, -3.4 - 30 * 0.5**2, 0, -0.1 * math.log(9)])
+
+
+def test_a_small_thing_alone_within_reach_needs_less_merit():
+    alone, touching, heap, far = terms.cuboid_unary(
+        table(
+            merit=[0.1] * 4,
+            size=[0] * 4,
+            scale=[0.1, 0.1, 0.2, 0.1],
+            outline_structure=[1, 0.5, 1, 1],
+            mean_depth=[1, 1, 1, 3],
+        ),
+        np.zeros(0),
+    )
+    assert (alone, touching, heap, far) == pytest.approx((-1.4, 0, 0, 0))
 
 
 def test_a_plain_box_and_a_slab_have_short_descriptions():
