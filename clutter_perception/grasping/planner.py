@@ -23,6 +23,7 @@ from .space import Space
 _LARGEST_M = 0.5  # an object that is both longer and wider is furniture
 _FEWEST_READINGS = 8
 _SEARCH_RADIUS_M = 0.16
+_LEAST_RANK = 0.11  # a doubtful grip on a doubtful object is not offered
 _GOOD_SCORE = 0.4  # an object with such a grasp is not tried from further directions
 # The better the scene's best grasp so far, the fewer searches from a slant it gets: scores, and searches below each.
 _SCORE_STEPS, _SLANTED_SEARCHES = (1e-9, 0.28), (48, 16, 4)
@@ -168,7 +169,9 @@ class _Planner:
         )
         scores /= 1 + 2 * np.minimum(1 + rotations[kept, :, 2] @ self.up, 0.3)  # a slant is riskier
         scores *= self._squareness(rotations[kept, :, 1], owners)
-        kept, scores = kept[scores >= LEAST_SCORE], scores[scores >= LEAST_SCORE]
+        ranks = scores * [objects[index].priority for index in kept]
+        good = (scores >= LEAST_SCORE) & (ranks >= _LEAST_RANK)
+        kept, scores = kept[good], ranks[good]
         free = ~closes_on(self.rims, (rotations[kept], positions[kept]), found[kept, 4], self.gripper.finger_width)
         kept, scores = kept[free], scores[free]
         if not len(kept):
@@ -177,7 +180,7 @@ class _Planner:
         for index, score, orientation in zip(kept, scores.tolist(), orientations, strict=True):
             each, opening = objects[index], min(float(found[index, 4]), self.gripper.max_opening)
             id, position = self.scene.cuboids[each.owner].id, tuple(positions[index].tolist())
-            each.grasps.append(Grasp(id, float(score * each.priority), position, tuple(orientation), opening))
+            each.grasps.append(Grasp(id, score, position, tuple(orientation), opening))
 
     def _squareness(self, closing: np.ndarray, owners: np.ndarray) -> np.ndarray:
         """Fingers that close neither level nor along the object's top may meet an overhang, which no map shows."""
