@@ -16,7 +16,7 @@ class Recipe(Settings):
         "Keep the network of the model to start from, or else the bundled one; train one; or use none",
         choices=("keep", "train", "none"),
     )
-    network_steps: int = setting(12_000, "Batches to train the network on", 1, 10_000_000)
+    network_steps: int = setting(10_000, "Batches to train the network on", 1, 10_000_000)
     paper: bool = setting(False, "The paper's own recipe: face pairs, seven cuboid features, forests and no network")
 
     @property

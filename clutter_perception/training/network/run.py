@@ -20,7 +20,7 @@ from .batches import Batches
 from .examples import real_examples
 from .export import export
 from .losses import losses
-from .optimizer import Optimizer
+from .optimizer import QUICK_FLOAT, Optimizer
 
 CHECKPOINT = "checkpoint.pt"
 _CHECKPOINT_STEPS = 250
@@ -87,11 +87,9 @@ def _read_checkpoint(path: Path, origin: dict[str, Any]) -> dict[str, Any]:
 
 def _backpropagate(segmenter: Segmenter, batch: dict[str, np.ndarray]) -> dict[str, float]:
     tensors = {name: torch.from_numpy(array) for name, array in batch.items()}
-    # Where the processor has no bfloat16, it is emulated and far slower than float32.
-    halved = torch.cpu._is_avx512_bf16_supported()
-    dtype = torch.bfloat16 if halved else torch.float32
-    with torch.autocast("cpu", enabled=halved):
-        outputs = segmenter(*(tensors[name].to(dtype, memory_format=torch.channels_last) for name in INPUT_NAMES))
+    inputs = [tensors[name].to(QUICK_FLOAT, memory_format=torch.channels_last) for name in INPUT_NAMES]
+    with torch.autocast("cpu", enabled=QUICK_FLOAT is torch.bfloat16):
+        outputs = segmenter(*inputs)
     terms = losses(outputs[0], outputs[1], tensors)
     torch.stack(list(terms.values())).sum().backward()
     return {name: term.item() for name, term in terms.items()}
