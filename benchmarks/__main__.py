@@ -2,9 +2,12 @@
 
 import os
 import platform
+import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +20,7 @@ from clutter_perception.io.dataset import CAMERA_FILE, Dataset
 
 from . import fresh
 from .frames import SIZES, resized, worst_frames
-from .timing import MS_PER_SECOND, Method, Record, detecting, in_turn, time_block
+from .timing import MS_PER_SECOND, Method, Record, Selection, detecting, in_turn, time_block
 
 PARTS = ("speed", "memory", "sizes", "worst", "startup", "commands")
 _SAMPLE_FRAMES = 40  # for the parts that need no tail of the distribution
@@ -28,28 +31,32 @@ def _show(title: str, columns: list[str], rows: dict[str, list[Any]]) -> None:
     click.echo(markdown_table(title, columns, rows.items(), decimals=2))
 
 
-def _spread(names: list[str], count: int) -> list[str]:
-    return [names[index] for index in np.linspace(0, len(names) - 1, min(count, len(names))).astype(int)]
+def _spread(selection: Selection, count: int) -> Selection:
+    """At most so many frames, evenly."""
+    every = [(index, name) for index, (_, names) in enumerate(selection) for name in names]
+    taken = [every[at] for at in np.linspace(0, len(every) - 1, min(count, len(every))).astype(int)]
+    return [(selection[index][0], [name for _, name in group]) for index, group in groupby(taken, itemgetter(0))]
 
 
 @dataclass
 class Benchmarks:
-    dataset: Dataset
-    names: list[str]
+    selection: Selection
     model: str | None
     baseline: str | None
+    rounds: int
+
+    def __post_init__(self) -> None:
+        self.dataset, self.names = self.selection[0]  # for the parts that start processes
 
     def detector(self, config: Config | None = None) -> Method:
         return detecting(Detector(self.model, config))
 
-    @cached_property
-    def usual_ms(self) -> float:
-        """The median that other times are compared with."""
-        return in_turn(self.dataset, _spread(self.names, _SAMPLE_FRAMES), {"": self.detector()})[""].median
-
-    def job(self, names: list[str], baseline: str | None = None) -> dict[str, Any]:
+    def job(self, names: Sequence[str], baseline: str | None = None) -> dict[str, Any]:
         place = {"folder": str(self.dataset.folder), "depth_scale": self.dataset.depth_scale}
         return place | {"names": names, "model": self.model, "baseline": baseline}
+
+    def median_ms(self, selection: Selection) -> float:
+        return in_turn(_spread(selection, _SAMPLE_FRAMES), {"": self.detector()})[""].median
 
     def speed(self) -> None:
         methods = {"Detector": self.detector(), "Detector, one thread": self.detector(Config(threads=1))}
@@ -61,18 +68,19 @@ class Benchmarks:
             methods[f"Open3D baseline ({self.baseline})"] = lambda frame: baseline.detect(
                 frame.depth, frame.camera, tuning
             )
-        records = in_turn(self.dataset, self.names, methods)
+        records = in_turn([*self.selection] * self.rounds, methods)
         ours = records["Detector"]
-        self.usual_ms = ours.median
         rows = {
             name: [
                 *np.percentile(record.ms, [50, 99, 100]),
+                np.percentile(record.ms, 99) / record.median,
                 record.median / ours.median,
                 100 * np.mean(record.proved) if record.proved else None,
             ]
             for name, record in records.items()
         }
-        _show("Time per frame", ["median ms", "99th percentile ms", "worst ms", "x detector", "gap proved %"], rows)
+        columns = ["median ms", "99th percentile ms", "worst ms", "99th / median", "x detector", "gap proved %"]
+        _show("Time per frame", columns, rows)
         stages = {stage: list(np.percentile(ms, [50, 99])) for stage, ms in ours.stage_ms.items()}
         _show("Stages", ["median ms", "99th percentile ms"], stages)
 
@@ -86,16 +94,16 @@ class Benchmarks:
         sizes = {f"{width}x{height}": (width, height) for width, height in SIZES}
         methods = dict.fromkeys(sizes, self.detector())
         records = in_turn(
-            self.dataset, _spread(self.names, _SAMPLE_FRAMES), methods, lambda name, frame: resized(frame, sizes[name])
+            _spread(self.selection, _SAMPLE_FRAMES), methods, lambda name, frame: resized(frame, sizes[name])
         )
         vga = next(iter(records.values())).median
         _show("Image size", ["median ms", "x VGA"], {name: [r.median, r.median / vga] for name, r in records.items()})
 
     def worst(self) -> None:
-        detect, rows = self.detector(), {}
+        detect, rows, usual = self.detector(), {}, self.median_ms(self.selection)
         for frame in worst_frames():
             time_block(record := Record(), detect, [frame] * _REPEATS)
-            rows[frame.name] = [record.median, record.median / self.usual_ms]
+            rows[frame.name] = [record.median, record.median / usual]
         _show("Worst frames", ["median ms", "x usual"], rows)
 
     def startup(self) -> None:
@@ -108,7 +116,7 @@ class Benchmarks:
         }
         _show("Start-up", ["seconds"], rows)
 
-    def _linked(self, folder: Path, names: list[str]) -> Path:
+    def _linked(self, folder: Path, names: Sequence[str]) -> Path:
         """Some of the frames as a dataset of their own."""
         for path in self.dataset.files(names):
             link = folder / (CAMERA_FILE if path == self.dataset.camera_file else path.relative_to(self.dataset.folder))
@@ -120,7 +128,7 @@ class Benchmarks:
         """A run on one frame is subtracted from a run on all, which leaves out starting and plotting."""
         if len(self.names) < 2:
             raise ClutterError("timing the commands takes at least two frames")
-        rows, usual = {}, self.usual_ms
+        rows, usual = {}, self.median_ms(self.selection[:1])
         with tempfile.TemporaryDirectory() as scratch:
             one, every = (
                 self._linked(Path(scratch, "one"), self.names[:1]),
@@ -137,22 +145,25 @@ class Benchmarks:
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("folder", metavar="DATASET")
+@click.argument("folders", metavar="DATASET...", nargs=-1, required=True)
 @click.option("--baseline", type=click.Choice(["room", "table", "none"]), default="room", help="Open3D's settings.")
 @click.option("--part", "parts", type=click.Choice(PARTS), multiple=True, default=PARTS[:2], help="Repeatable.")
 @click.option("--all", "everything", is_flag=True, help="Run every part.")
-@click.option("--frames", type=click.IntRange(1), help="Use only so many frames, spread over the dataset.")
+@click.option("--frames", type=click.IntRange(1), help="Use only so many frames, spread over the datasets.")
+@click.option("--rounds", type=click.IntRange(1), default=1, help="How often `speed` goes through the frames.")
 @click.option("--model", help="A model file, in place of the bundled one.")
 @click.option("--depth-scale", default=1000.0, help="Units a metre in integer depth files.")
-def main(folder: str, baseline: str, parts: tuple[str, ...], everything: bool, frames: int | None, model: str | None,
-         depth_scale: float) -> None:  # fmt: skip
-    """Time the detector, and the Open3D plane-and-cluster pipeline in turn with it, on a dataset folder."""
+def main(folders: tuple[str, ...], baseline: str, parts: tuple[str, ...], everything: bool, **given: Any) -> None:
+    """Time the detector, and the Open3D plane-and-cluster pipeline in turn with it, on dataset folders.
+
+    The parts `memory`, `startup` and `commands` use only the first.
+    """
     try:
-        dataset = Dataset(folder, depth_scale)
-        names = _spread(dataset.names, frames or len(dataset.names))
+        datasets = [Dataset(folder, given["depth_scale"]) for folder in folders]
+        selection = _spread([(dataset, dataset.names) for dataset in datasets], given["frames"] or sys.maxsize)
         cores = f"{len(os.sched_getaffinity(0))} {platform.machine()} cores"
-        click.echo(f"{len(names)} frames; {cores}; Python {platform.python_version()}\n")
-        benchmarks = Benchmarks(dataset, names, model, None if baseline == "none" else baseline)
+        click.echo(f"{sum(len(names) for _, names in selection)} frames; {cores}; Python {platform.python_version()}\n")
+        benchmarks = Benchmarks(selection, given["model"], None if baseline == "none" else baseline, given["rounds"])
         for part in PARTS if everything else parts:
             getattr(benchmarks, part)()
     except ClutterError as error:

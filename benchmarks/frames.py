@@ -7,7 +7,7 @@ from clutter_perception import Camera
 from clutter_perception.frame import Frame
 
 VGA = (640, 480)
-SIZES = (VGA, (1280, 720), (2048, 1536))
+SIZES = (VGA, (320, 240), (1280, 720), (1920, 1080), (2048, 1536))
 _CAMERA = Camera(525, 525, 319.5, 239.5)
 _NEAR_MM, _FAR_MM = 500, 4000
 _SQUARE_PX = 16

@@ -1,6 +1,7 @@
 """The node on a VGA stream from another process: rate, age of results, memory, start-up and idle CPU.
 
-Needs rclpy, as `make test` installs it. With a dataset FOLDER it streams those frames; else one rendered scene.
+The node gets the environment that the launch file gives it. Needs rclpy, as `make test` installs it.
+With a dataset FOLDER it streams those frames; else one rendered scene.
 """
 
 import itertools
@@ -30,8 +31,10 @@ from clutter_perception.messages.pairing import NANOSECONDS, stamp_ns
 from clutter_perception.ros.conversions import depth_message, header_at, image_message, info_message
 from clutter_perception.ros.inputs import OWN_TOPICS
 from clutter_perception.ros.outputs import TOPICS
+from clutter_perception.ros.transport import profile_environment
 from clutter_perception.training.rendering import render_scene
 
+CONFIG = Path(__file__).resolve().parent.parent / "config"
 MOST_FRAMES = 60  # held in memory, and played forth and back
 RENDERED_FRAMES = 10
 SETTLING_RESULTS = 30
@@ -65,16 +68,20 @@ def detect_seconds(frames: list[Frame]) -> float:
     return statistics.mean(seconds)
 
 
-def stream(frames: list[Frame], rate: float, streaming: Any) -> None:
+def stream(frames: list[Frame], rate: float, streaming: Any, environment: dict[str, str]) -> None:
     """The camera's process."""
+    os.environ.update(environment)
     rclpy.init()
     node, header = rclpy.create_node("camera"), header_at(0, "camera")
     publishers = [node.create_publisher(*each, 5) for each in zip((Image, Image, CameraInfo), OWN_TOPICS, strict=True)]
     messages = [
-        (image_message(frame.rgb, "rgb8", header), depth_message(frame.depth, header),
-         info_message(frame.camera, frame.depth.shape, header))
+        (
+            image_message(frame.rgb, "rgb8", header),
+            depth_message(frame.depth, header),
+            info_message(frame.camera, frame.depth.shape, header),
+        )
         for frame in frames
-    ]  # fmt: skip
+    ]
     streaming.set()
     for triple in itertools.cycle(messages + messages[::-1]):
         time.sleep(-time.monotonic() % (1 / rate))
@@ -126,21 +133,22 @@ def print_row(label: str, samples: list[Sample]) -> None:
 @click.option("--output-results", default=150, show_default=True, help="With each optional output; 0 for none.")
 @click.option("--rate", default=30.0, show_default=True, help="The camera's, in Hz.")
 @click.option("--domain", default=99, show_default=True, help="A ROS domain that nothing else on this machine uses.")
-def main(folder: Path | None, results: int, output_results: int, rate: float, domain: int) -> None:
+@click.option("--tuned-camera", is_flag=True, help="Give the camera the Fast DDS profile too.")
+def main(folder: Path | None, results: int, output_results: int, rate: float, domain: int, tuned_camera: bool) -> None:
     os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(domain))
     frames = load_frames(folder)
     seconds = detect_seconds(frames)
     allowed = min(rate, 1 / seconds)
     print(f"detect alone: {1000 * seconds:.1f} ms a frame, which allows {allowed:.1f} Hz of the camera's {rate:g}")
-    spawn = multiprocessing.get_context("spawn")
+    profile, spawn = profile_environment(CONFIG, os.environ), multiprocessing.get_context("spawn")
     streaming = spawn.Event()
-    camera = spawn.Process(target=stream, args=(frames, rate, streaming), daemon=True)
+    camera = spawn.Process(target=stream, args=(frames, rate, streaming, profile if tuned_camera else {}), daemon=True)
     camera.start()
     streaming.wait(PATIENCE_S)
     rclpy.init()
     started = time.monotonic()
     command = [sys.executable, "-m", "clutter_perception.ros.detector_node", "--ros-args", "--log-level", "warn"]
-    node = subprocess.Popen(command)
+    node = subprocess.Popen(command, env=os.environ | profile)
     try:
         listener = Listener(psutil.Process(node.pid))
         print(f"first result: {listener.take(1, skip=0)[0].at - started:.1f} s after the node's start")
@@ -148,6 +156,7 @@ def main(folder: Path | None, results: int, output_results: int, rate: float, do
         samples, size = listener.take(results), results // PARTS
         for start in range(0, PARTS * size, size):
             print_row(f"results {start + 1}-{start + size}", samples[start : start + size])
+        print_row("all results", samples)
         print(f"output rate: {rate_of(samples) / allowed:.0%} of what detect alone allows")
         optional = [topic for topic in TOPICS if topic != "detections"]
         for topics in [*([topic] for topic in optional), optional] if output_results > 1 else []:

@@ -14,6 +14,7 @@ from clutter_perception.frame import Frame
 from clutter_perception.io.dataset import Dataset
 
 Method = Callable[[Frame], Any]
+Selection = Sequence[tuple[Dataset, Sequence[str]]]  # the names of some frames of each dataset
 
 MS_PER_SECOND = 1000
 _BLOCK_FRAMES = 20
@@ -51,15 +52,22 @@ def time_block(record: Record, method: Method, frames: Sequence[Frame]) -> None:
         record.time(method, frame)
 
 
-def in_turn(dataset: Dataset, names: Sequence[str], methods: Mapping[str, Method],
-            prepare: Callable[[str, Frame], Frame] = lambda _, frame: frame) -> dict[str, Record]:  # fmt: skip
+def in_turn(
+    selection: Selection, methods: Mapping[str, Method], prepare: Callable[[str, Frame], Frame] = lambda _, frame: frame
+) -> dict[str, Record]:
     """The methods take turns on blocks of frames, so that a busy spell of the machine falls on all alike.
 
-    `prepare` gives a method, by name, its own version of a frame. Neither that nor loading is timed.
+    A block is from one camera. `prepare` gives a method, by name, its own version of a frame. Neither that nor loading
+    is timed.
     """
     records = {name: Record() for name in methods}
-    for start in tqdm(range(0, len(names), _BLOCK_FRAMES), unit="block", leave=False, disable=None):
-        frames = [dataset.load(name, annotations=False) for name in names[start : start + _BLOCK_FRAMES]]
+    blocks = [
+        (dataset, names[start : start + _BLOCK_FRAMES])
+        for dataset, names in selection
+        for start in range(0, len(names), _BLOCK_FRAMES)
+    ]
+    for dataset, names in tqdm(blocks, unit="block", leave=False, disable=None):
+        frames = [dataset.load(name, annotations=False) for name in names]
         for name, method in methods.items():
             time_block(records[name], method, [prepare(name, frame) for frame in frames])
     return records

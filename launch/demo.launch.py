@@ -1,5 +1,6 @@
 """The detector with no camera, on rendered scenes or a dataset folder. It takes kinect.launch.py's arguments too."""
 
+import os
 from pathlib import Path
 
 from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, Shutdown
@@ -8,6 +9,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from clutter_perception.ros.transport import profile_environment
 from launch import LaunchDescription
 
 ARGUMENTS = {
@@ -32,6 +34,7 @@ def generate_launch_description() -> LaunchDescription:
         executable="replay_node",
         parameters=[parameters],
         output="screen",
+        additional_env=profile_environment(Path(__file__).parent.parent / "config", os.environ),
         on_exit=Shutdown(),
     )
     source = PythonLaunchDescriptionSource(str(Path(__file__).with_name("kinect.launch.py")))

@@ -19,6 +19,7 @@ from launch.utilities import normalize_to_list_of_substitutions, perform_substit
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from clutter_perception.ros.transport import profile_environment
 from launch import Action, LaunchContext, LaunchDescription
 
 PACKAGE = "clutter_perception"
@@ -146,6 +147,7 @@ def nodes(context: LaunchContext) -> list[Action]:
             output="screen",
             parameters=[*files, parameters | clock],
             remappings=remappings,
+            additional_env=profile_environment(CONFIG, context.environment),
         )
 
     moveit = [(name, f"{arguments['moveit_namespace'].rstrip('/')}/{name}") for name in MOVEIT_NAMES]

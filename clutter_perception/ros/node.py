@@ -1,4 +1,4 @@
-"""The detector node. The executor's thread receives and reports; a worker detects and publishes."""
+"""The detector node. The executor's thread receives and reports, a worker detects, another tracks and publishes."""
 
 import logging
 import os
@@ -26,7 +26,7 @@ from .inputs import Inputs, choose_camera
 from .on_demand import DetectService
 from .outputs import Outputs
 from .parameters import declare_settings
-from .pipeline import Pipeline
+from .pipeline import Detected, Pipeline
 from .robot_inputs import follow_robot
 from .self_filter import LookUp, SelfFilter
 from .settings import NodeSettings
@@ -81,10 +81,13 @@ class DetectorNode(Node):
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # faults must be reported while simulated time stands still
         self.create_timer(_GRAPH_PERIOD_S, self._watch, clock=steady)
         self.create_timer(_DIAGNOSTICS_PERIOD_S, self._diagnose, clock=steady)
+        self._publisher = Worker()
         self._worker = Worker(partial(self._start, model))
 
     def destroy_node(self) -> None:
-        if hasattr(self, "_worker") and not self._worker.stop(_STOP_PATIENCE_S):
+        if hasattr(self, "_worker") and not all(
+            each.stop(_STOP_PATIENCE_S) for each in (self._worker, self._publisher)
+        ):
             os._exit(0)  # the compiler cannot be interrupted, and crashes if Python shuts down around it
         logging.getLogger("clutter_perception").removeHandler(self._log_handler)
         super().destroy_node()
@@ -137,7 +140,7 @@ class DetectorNode(Node):
         if capture.spans_two_frames:
             self._try_tf()
         if self._settings.continuous or self._service.wants(capture):
-            self._worker.offer(partial(self._process, capture))
+            self._worker.offer(partial(self._detect, capture))
 
     def _start(self, model: Model) -> None:
         try:
@@ -148,16 +151,25 @@ class DetectorNode(Node):
             self._detector = detector
             self.get_logger().info("ready")
 
-    def _process(self, capture: Capture) -> None:
+    def _detect(self, capture: Capture) -> None:
         settings, detector = self._settings, self._detector
         if detector is None:
             return
         with self._reporting_errors():
-            result = self._pipeline.process(capture, detector, settings)
+            detected = self._pipeline.detect(capture, detector, settings)
+            for doubt in self._robot.doubts():
+                self._health.report(WARN, doubt)
+            self._publisher.hand_over(partial(self._publish, detected))
+
+    def _publish(self, detected: Detected) -> None:
+        """This runs while the next frame is detected."""
+        capture, settings = detected.capture, detected.settings
+        with self._reporting_errors():
+            result = self._pipeline.track(detected)
             self._outputs.publish(result, settings.marker_lifetime if settings.continuous else 0.0)
             self._service.offer(result)
             self._diagnostics.count_result(capture)
-            for doubt in (*doubts(result.scene, result.frame_id, settings), *self._robot.doubts()):
+            for doubt in doubts(result.scene, result.frame_id, settings):
                 self._health.report(WARN, doubt)
             if result.frame_id != self._frame_id:
                 self._frame_id = result.frame_id

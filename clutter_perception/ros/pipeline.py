@@ -12,6 +12,7 @@ from ..cell.robot import body_pixels
 from ..detector import Detector
 from ..errors import ClutterError
 from ..frame import Frame, metres_per_unit
+from ..geometry.boxes import Boxes
 from ..geometry.cuboid import Cuboid, to_boxes, to_cuboids
 from ..geometry.pose import Pose
 from ..grasping import Cylinder, Grasp, ObjectFacts, describe_objects, plan_grasps
@@ -69,46 +70,77 @@ class Result:
         return points[(exclusions.outside(self.pose.transform(points)) > 0).all(axis=0)] if len(exclusions) else points
 
 
+@dataclass(frozen=True, eq=False)
+class Detected:
+    """A frame between the two halves of the pipeline."""
+
+    capture: Capture
+    frame: Frame
+    scene: Scene
+    fixed_frame: str
+    pose: Pose
+    settings: NodeSettings
+    ignored: np.ndarray  # (H, W) bool: on the robot, or inside an exclusion box
+    new_links: list[Boxes]  # in the fixed frame; until now they may have been taken for objects
+    world: object  # the tracker starts afresh when this changes
+
+
 class Pipeline:
+    """One thread may `detect` a frame while another `track`s the one before."""
+
     def __init__(self, look_up: LookUp, robot: SelfFilter | None = None) -> None:
         self._look_up, self._robot = look_up, robot or SelfFilter(look_up)
         self._decoder, self._tracker = FrameDecoder(self._between_cameras), Tracker()
         self._shapes = ShapeMemory()
         self._camera_frames = ("", "")  # the last two between which TF was asked
-        self._tracked_in: object = None
+        self._new_links: list[Boxes] = []
+        self._clears = 0
+        self._world: object = None
         self.fixed_frame = ""  # that of the last frame
 
     def clear(self) -> None:
         """Forget the world before the next frame. Any thread may call this."""
-        self._tracked_in = None
+        self._clears += 1
 
     def process(self, capture: Capture, detector: Detector, settings: NodeSettings) -> Result:
+        return self.track(self.detect(capture, detector, settings))
+
+    def detect(self, capture: Capture, detector: Detector, settings: NodeSettings) -> Detected:
         """Raises ClutterError for a frame that cannot be used."""
         frame = self._decoder.decode(capture, settings.input.depth_options)
         self.fixed_frame = target = self._choose_fixed_frame(settings)
-        camera, pose, workspace = frame.camera, Pose(), Workspace(settings.workspace, settings.exclusions)
+        pose = Pose()
         if target:
             pose = self._look_up(target, capture.frame_id, capture.taken_ns, settings.tf.timeout)
             if settings.tf.gravity and target != capture.frame_id:
                 frame = replace(frame, up=tuple(pose.inverse().rotate((0.0, 0.0, 1.0)).tolist()))
-        if (tracked_in := (target or capture.frame_id, settings.tracking)) != self._tracked_in:
-            self._tracked_in = tracked_in
-            self._tracker.reset()
-            self._shapes.clear()
-        ignored = workspace.excluded(frame.depth, camera, pose)
+        world = (target or capture.frame_id, settings.tracking, self._clears)
+        ignored = Workspace(settings.workspace, settings.exclusions).excluded(frame.depth, frame.camera, pose)
         if settings.robot.filter:
             ignored |= self._robot_pixels(capture, frame, pose, settings)
         if detector.config != (config := settings.config):
             detector.config = config
         scene = detect_ignoring(detector, frame, ignored)
+        new_links, self._new_links = self._new_links, []
+        return Detected(capture, frame, scene, target, pose, settings, ignored, new_links, world)
+
+    def track(self, detected: Detected) -> Result:
+        capture, frame, scene, settings = detected.capture, detected.frame, detected.scene, detected.settings
+        target, pose, camera = detected.fixed_frame, detected.pose, frame.camera
+        if detected.world != self._world:
+            self._world = detected.world
+            self._tracker.reset()
+            self._shapes.clear()
+        for links in detected.new_links:
+            self._forget_objects_at(links)
         if settings.tracking:
             self._note_grasps(target)
             seconds, at_once = capture.taken_ns / NANOSECONDS, not settings.continuous
-            depth = _covered(frame.depth, ignored)
+            depth = _covered(frame.depth, detected.ignored)
             scene = self._tracker.update(scene, depth, camera, seconds, pose if target else None, at_once)
             scene = scene.without([cuboid.id for cuboid in scene.cuboids if not _has_allowed_size(cuboid, settings)])
-        frame = replace(frame, depth=without_readings(frame.depth, ignored))
-        scene = workspace.crop(scene, frame.depth, camera, pose)
+        frame = replace(frame, depth=without_readings(frame.depth, detected.ignored))
+        scene = Workspace(settings.workspace, settings.exclusions).crop(scene, frame.depth, camera, pose)
         if not settings.tracking:  # an id then says nothing about earlier frames
             self._shapes.clear()
         return Result(capture, frame, scene, target, pose, settings, self._shapes.update(scene, frame.depth, camera))
@@ -130,14 +162,16 @@ class Pipeline:
 
     def _robot_pixels(self, capture: Capture, frame: Frame, pose: Pose, settings: NodeSettings) -> np.ndarray:
         hulls, new_links = self._robot.hulls(capture.frame_id, capture.taken_ns, settings.tf.timeout)
-        if len(new_links):  # until now they may have been taken for objects
-            links = new_links.transformed(pose).padded(settings.robot.padding)
-            objects = [cuboid for cuboid in self._tracker.cuboids if cuboid.kind == "object"]
-            overlapping = to_boxes(objects).shared_volume(links).sum(axis=1) > 0
-            self._tracker.forget([cuboid.id for cuboid, hit in zip(objects, overlapping, strict=True) if hit])
+        if len(new_links):
+            self._new_links.append(new_links.transformed(pose).padded(settings.robot.padding))
         if not len(hulls.boxes):
             return np.zeros(frame.depth.shape, bool)
         return body_pixels(hulls.padded(settings.robot.padding), frame.depth, frame.camera)
+
+    def _forget_objects_at(self, links: Boxes) -> None:
+        objects = [cuboid for cuboid in self._tracker.cuboids if cuboid.kind == "object"]
+        overlapping = to_boxes(objects).shared_volume(links).sum(axis=1) > 0
+        self._tracker.forget([cuboid.id for cuboid, hit in zip(objects, overlapping, strict=True) if hit])
 
     def _note_grasps(self, target: str) -> None:
         held = {int(each.id) for each in self._robot.held if each.id.isdecimal()}

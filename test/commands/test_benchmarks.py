@@ -27,4 +27,4 @@ def test_registration_is_scored_and_timed():
 
 def test_the_baseline_takes_its_turn(rendered):
     pytest.importorskip("open3d", reason="the baseline needs the benchmark extra")
-    assert "| Open3D baseline (table) |" in benchmark(rendered, "--baseline", "table", "--part", "speed")
+    assert "| Open3D baseline (table) |" in benchmark(rendered, rendered, "--baseline", "table", "--part", "speed")

@@ -101,8 +101,8 @@ def test_a_second_node_on_simulated_time_works_beside_the_first_and_ends_quietly
     ros, node, camera, cameras, closing, number
 ):
     remaps = ("rgb/image_rect_color:=/b/rgb", "depth_registered/image_rect:=/b/depth", "rgb/camera_info:=/b/info")
-    second = closing(NodeProcess(ros, "/second", *(part for remap in remaps for part in ("-r", remap)),
-                                 use_sim_time=True, depth__max=5))  # fmt: skip
+    arguments = [part for remap in remaps for part in ("-r", remap)]
+    second = closing(NodeProcess(ros, "/second", *arguments, use_sim_time=True, depth__max=5))
     other = cameras("/b/rgb", "/b/depth", "/b/info", frame_id="b")
     assert second.answer(other)["detections"].header.frame_id == "b"
     assert node.answer(camera)["detections"].header.frame_id == OPTICAL

@@ -1,7 +1,9 @@
 """The launch files, through the real `ros2 launch`, in a workspace where the package is built."""
 
+import os
 import shutil
 
+import psutil
 import pytest
 
 pytest.importorskip("launch_ros", reason="launch_ros is not installed")
@@ -9,6 +11,10 @@ if not shutil.which("ros2"):
     pytest.skip("ros2 launch is not installed", allow_module_level=True)
 
 from rig import ROOT, NodeProcess
+
+from clutter_perception.ros.transport import profile_environment
+
+PROFILE = "FASTDDS_DEFAULT_PROFILES_FILE"
 
 
 def launched(ros, name, namespace, *arguments):
@@ -21,6 +27,8 @@ def test_with_no_arguments_it_finds_a_kinect(ros, cameras, closing):
     camera = cameras("/kinect2/qhd/image_color_rect", "/kinect2/qhd/image_depth_rect", "/kinect2/qhd/camera_info")
     node.wait_until_ready()
     assert node.answer(camera)["detections"].detections
+    profiles = [child.environ().get(PROFILE, "") for child in psutil.Process(node.process.pid).children()]
+    assert profiles == [profile_environment(ROOT / "config", os.environ).get(PROFILE, os.environ.get(PROFILE, ""))]
 
 
 def test_arguments_win_over_the_parameter_file(ros, cameras, closing, tmp_path):

@@ -13,6 +13,7 @@ from clutter_perception.ros.captures import Assembler
 from clutter_perception.ros.health import ERROR, WARN, Health, doubts
 from clutter_perception.ros.presets import CameraChoice, load_presets
 from clutter_perception.ros.settings import CameraSettings, NodeSettings
+from clutter_perception.ros.transport import profile_environment
 from clutter_perception.ros.worker import Worker
 
 ROOT = Path(__file__).parents[2]
@@ -153,6 +154,28 @@ def test_an_idle_worker_takes_the_first_of_a_burst_and_then_the_newest():
     worker.offer(lambda: (done.append("newest"), finished.set()))
     busy.set()
     assert finished.wait(30) and worker.stop(30) and done == ["first", "newest"]
+
+
+def test_no_job_that_is_handed_over_is_lost():
+    finished, done, worker = threading.Event(), [], Worker()
+    for number in range(50):
+        worker.hand_over(lambda number=number: (finished.wait(0.001), done.append(number)))
+    worker.hand_over(finished.set)
+    assert finished.wait(30) and worker.stop(30) and done == list(range(50))
+
+
+def test_the_transport_profile_yields_to_the_users_own_and_to_scarce_memory(tmp_path, monkeypatch):
+    config, free = Path(__file__).parents[2] / "config", SimpleNamespace(free=1 << 30)
+    monkeypatch.setattr("shutil.disk_usage", lambda _: free)
+    monkeypatch.chdir(tmp_path)
+    added = profile_environment(config, {})
+    assert len(added) == 2 and all(Path(file).is_file() for file in added.values())
+    assert not any(profile_environment(config, {name: ""}) for name in (*added, "FASTDDS_BUILTIN_TRANSPORTS"))
+    free.free = 64 << 20
+    assert not profile_environment(config, {})
+    free.free = 1 << 30
+    (tmp_path / "DEFAULT_FASTDDS_PROFILES.xml").touch()
+    assert not profile_environment(config, {})
 
 
 def stamped(seconds):
