@@ -1,6 +1,7 @@
 """The detector on the topics of a camera driver that is already running. It starts no driver."""
 
 import inspect
+import os
 import re
 from pathlib import Path
 
@@ -147,7 +148,7 @@ def nodes(context: LaunchContext) -> list[Action]:
             output="screen",
             parameters=[*files, parameters | clock],
             remappings=remappings,
-            additional_env=profile_environment(CONFIG, context.environment),
+            additional_env=profile_environment(CONFIG, os.environ),
         )
 
     moveit = [(name, f"{arguments['moveit_namespace'].rstrip('/')}/{name}") for name in MOVEIT_NAMES]
