@@ -1,6 +1,8 @@
 """Features are named columns, so that a model file can be checked against the code."""
 
+import sys
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -9,7 +11,12 @@ Table = dict[str, np.ndarray]
 
 def named(names: Sequence[str], columns: np.ndarray, prefix: str = "") -> Table:
     """(F, N) columns as a table."""
-    return {prefix + name: column for name, column in zip(names, columns, strict=True)}
+    return dict(zip(_prefixed(prefix, tuple(names)), columns, strict=True))
+
+
+@cache
+def _prefixed(prefix: str, names: tuple[str, ...]) -> list[str]:
+    return [sys.intern(prefix + name) for name in names]
 
 
 def stacked(table: Table, names: Sequence[str]) -> np.ndarray:

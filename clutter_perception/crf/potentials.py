@@ -11,6 +11,7 @@ from ..hypotheses.objects import Hypotheses
 from ..hypotheses.slab_growing import CLOSE_M
 from ..hypotheses.slabs import Slabs
 from ..surfaces.regions import Regions
+from ..threads import beside
 from . import terms
 from .pairs import pair_terms
 from .problem import Problem
@@ -34,6 +35,7 @@ def build_crf(patches: Regions, kinds: Table, objects: Hypotheses, slabs: Slabs,
         release_contents(in_objects, kinds["segment"] * (patches.centre[:, 2] < CLOSE_M), patches.cells)
     in_slabs = relate(slabs.boxes, slabs.groups, patches.centre, (kinds["structure"] > _SLAB_HOLDS) & ~slabs.raised)
     relation = np.concatenate([in_objects, in_slabs])
+    between_cuboids = beside(pair_terms, boxes, len(objects), relation, patches.cells)
     patch_costs = terms.superpixel_unary(kinds["clutter"], patches.cells)
     # Slabs first, then objects from the best down.
     rank = np.append(np.arange(len(objects), len(boxes)), np.argsort(-objects.table["merit"], kind="stable"))
@@ -41,7 +43,8 @@ def build_crf(patches: Regions, kinds: Table, objects: Hypotheses, slabs: Slabs,
     related_cells = cells_by_relation(relation, region, regions, patches.cells)
     member = terms.membership(related_cells)
     neighbours, smoothness = terms.smoothness(patches, region, regions)
-    pairs = pair_terms(boxes, len(objects), relation, patches.cells)
+    occlusion = terms.occlusion(related_cells, member, objects.table)
+    pairs = between_cuboids()
     problem = Problem(
         cuboid=terms.cuboid_unary(objects.table, slabs.score),
         mdl=terms.description_length(objects.table, len(slabs.boxes)),
@@ -53,6 +56,6 @@ def build_crf(patches: Regions, kinds: Table, objects: Hypotheses, slabs: Slabs,
         smoothness=smoothness * config.smoothness,
         member=member,
         needs_cuboid=config.coupling,
-        occlusion=terms.occlusion(related_cells, member, objects.table) * config.coupling,
+        occlusion=occlusion * config.coupling,
     )
     return Crf(problem, region, relation)

@@ -76,7 +76,7 @@ def superpixel_unary(clutter: np.ndarray, cells: np.ndarray) -> np.ndarray:
 
 def smoothness(patches: Regions, region: np.ndarray, regions: int) -> tuple[np.ndarray, np.ndarray]:
     """Eq. 9: (E, 2) touching regions, and the cost of their labels differing. Long, faint borders cost most."""
-    contrast = np.square(patches.colour[patches.pairs[:, 0]] - patches.colour[patches.pairs[:, 1]]).sum(axis=1)
+    contrast = np.square(np.subtract(*(patches.colour.T.take(end, axis=1) for end in patches.pairs.T))).sum(axis=0)
     likeness = patches.borders * np.exp(-contrast / _COLOUR_SIGMA**2)[:, None]
     neighbours, borders = merge_borders(patches.pairs, likeness, region, regions)
     return neighbours, borders[:, LENGTH] / CELLS_PER_UNIT

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..compiled import int64, kernel
+from ..compiled import int64, kernel, uint32
 from ..geometry.box_kernels import THINNEST_M, Box, dot, set_bounds
 from ..geometry.noise import depth_noise
 from ..geometry.planes import cross, normalise, turn
@@ -69,8 +69,12 @@ def _face_sums(
             count += 1
             if second > _EDGE_TOLERANCES * tolerance:
                 for a in range(4):
-                    for b in range(4):
-                        sums[face, a, b] += at[a] * at[b]
+                    for b in range(a, 4):
+                        sums[uint32(face), a, b] += at[a] * at[b]
+    for face in range(3):
+        for a in range(4):
+            for b in range(a):
+                sums[face, a, b] = sums[face, b, a]
     return sums, count
 
 

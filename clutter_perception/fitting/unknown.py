@@ -11,6 +11,7 @@ from ..frame import to_metres
 from ..geometry.box_kernels import ray_span
 from ..geometry.camera import Camera
 from ..geometry.cuboid import Cuboid, to_boxes
+from ..threads import beside
 
 _COLUMNS = 160  # of the coarse image that the work is done on
 _BASELINE_M = 0.09  # between a depth camera's projector and its lens, at most: it sets the width of edge shadows
@@ -42,6 +43,7 @@ def find_unknown(
     stride = max(1, depth.shape[1] // _COLUMNS)
     cells = np.s_[min(stride, len(depth)) // 2 :: stride, stride // 2 :: stride]
     metres, rays = _sample(depth, cells), np.ascontiguousarray(camera.rays(depth.shape)[:, cells[0], cells[1]])
+    glass = (lambda: False) if transparent is None else beside(_glass, transparent, metres.shape)
     supports = [each for each in cuboids if each.kind == "structure" or sorted(each.size)[1] > _FURNITURE_M]
     support = _support_depths(supports, instances[cells], rays, metres == 0)
     across = _judge_gaps(metres, support, camera.fx / stride)
@@ -50,8 +52,7 @@ def find_unknown(
     holes &= np.maximum(across, down) == _ENCLOSED
     too_near = ((metres > 0) & (metres < limits.min)) | (depth[cells] == -np.inf)
     unknown = cv2.morphologyEx(_without_specks(holes | too_near), cv2.MORPH_CLOSE, _GAP) > 0
-    if transparent is not None:
-        unknown |= _without_specks(cv2.resize(transparent.astype(np.float32), metres.shape[::-1]) > _TRANSPARENT) > 0
+    unknown |= glass()
     if not unknown.any():
         return np.zeros(depth.shape, bool)
     measured = [each.id for each in cuboids if each not in supports]
@@ -63,7 +64,11 @@ def _sample(depth: np.ndarray, cells: tuple[slice, slice]) -> np.ndarray:
     """In metres. Registration leaves a lattice of one-pixel gaps, so a diagonal neighbour stands in for a gap."""
     metres = to_metres(depth[cells])
     rows, columns = (np.maximum(np.arange(size)[along] - 1, 0) for size, along in zip(depth.shape, cells, strict=True))
-    return np.where(metres > 0, metres, to_metres(depth[rows][:, columns]))
+    return np.where(metres > 0, metres, to_metres(depth.take(rows, axis=0).take(columns, axis=1)))
+
+
+def _glass(transparent: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return _without_specks(cv2.resize(transparent.astype(np.float32), shape[::-1]) > _TRANSPARENT) > 0
 
 
 def _support_depths(supports: Sequence[Cuboid], owners: np.ndarray, rays: np.ndarray, holes: np.ndarray) -> np.ndarray:
@@ -72,13 +77,31 @@ def _support_depths(supports: Sequence[Cuboid], owners: np.ndarray, rays: np.nda
     The main support is known. Another is not if it is nearly all holes: a slab through a few stray readings at the
     end of the camera's range says nothing of what is between them.
     """
-    depths, records = np.zeros(holes.shape, np.float32), to_boxes(supports).records
     measured = [np.count_nonzero(owners == each.id) for each in supports]
-    for index, count in enumerate(measured):
-        hits = first_hits(records[index : index + 1], rays, holes)
-        if count == max(measured) or count > _KNOWN_RATIO * np.count_nonzero(hits):
-            depths = np.where((hits > 0) & ((hits < depths) | (depths == 0)), hits, depths)
-    return depths
+    most_holes = np.array([np.inf if count == max(measured) else count / _KNOWN_RATIO for count in measured])
+    return _nearest_known(to_boxes(supports).records, most_holes, rays, holes)
+
+
+@kernel
+def _nearest_known(boxes: np.ndarray, most_holes: np.ndarray, rays: np.ndarray, holes: np.ndarray) -> np.ndarray:
+    """The holes are put in a row first, so that the loops over them vectorise."""
+    flat, across, down, count = holes.ravel(), rays[0].ravel(), rays[1].ravel(), 0
+    at, x, y = np.empty(len(flat), np.uint32), np.empty(len(flat), np.float32), np.empty(len(flat), np.float32)
+    for cell in range(len(flat)):
+        at[count], x[count], y[count] = cell, across[cell], down[cell]
+        count += flat[cell]
+    hits, nearest, depths = np.empty(count, np.float32), np.zeros(count, np.float32), np.zeros(len(flat), np.float32)
+    for k in range(len(boxes)):
+        box, met = boxes[k], 0
+        for i in range(count):
+            enter, leave = ray_span(box, x[i], y[i], 1.0)
+            hits[i] = enter if (enter > 0) & (enter <= leave) else 0.0
+            met += hits[i] > 0
+        for i in range(count if met < most_holes[k] else 0):
+            nearest[i] = hits[i] if (hits[i] > 0) & ((hits[i] < nearest[i]) | (nearest[i] == 0)) else nearest[i]
+    for i in range(count):
+        depths[at[i]] = nearest[i]
+    return depths.reshape(holes.shape)
 
 
 def _without_specks(mask: np.ndarray) -> np.ndarray:

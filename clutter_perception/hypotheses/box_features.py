@@ -13,6 +13,7 @@ from ..surfaces.free_space import EMPTY, UNSEEN, section_visibility
 from ..surfaces.room import Room
 from ..surfaces.segmentation import Surfaces
 from ..surfaces.supports import support_of
+from ..threads import beside
 from .completion import SIDES, is_graspable
 from .enclosing import SAMPLES, extent
 
@@ -68,13 +69,11 @@ def describe_boxes(surfaces: Surfaces, room: Room, patches: Table, boxes: Boxes,
     centre = np.ascontiguousarray(surfaces.patches.centre.T, np.float32)
     outline = centre.compress(cells >= min(_OUTLINE_CELLS, cells.max()), axis=1)
     matter = (patches["area"] * (1 - patches["structure"])).astype(np.float32)
-    return (
-        named(_POSE_NAMES, _poses(boxes.records, scale, room.axes, room.floor, room.supports))
-        | named(_SIDE_NAMES, _beyond(boxes.records, scale, surfaces.grid.inverse_depth, surfaces.grid.lens, outline))
-        | named(SIDES, _adjoining(boxes.single_precision, scale, centre, matter), "adjoining_")
-        | {"graspable": is_graspable(boxes)}
-        | named(_SPREAD_NAMES, _spreads(boxes.records, samples))
-    )
+    sides = beside(_beyond, boxes.records, scale, surfaces.grid.inverse_depth, surfaces.grid.lens, outline)
+    poses = named(_POSE_NAMES, _poses(boxes.records, scale, room.axes, room.floor, room.supports))
+    adjoining = named(SIDES, _adjoining(boxes.single_precision, scale, centre, matter), "adjoining_")
+    rest = adjoining | {"graspable": is_graspable(boxes)} | named(_SPREAD_NAMES, _spreads(boxes.records, samples))
+    return poses | named(_SIDE_NAMES, sides()) | rest
 
 
 @kernel

@@ -11,6 +11,7 @@ from ..surfaces.borders import BEHIND, IN_FRONT, LENGTH, TOUCHING_JUMP_SHARE
 from ..surfaces.graph import members_of
 from ..surfaces.regions import Regions
 from ..surfaces.segmentation import Surfaces
+from ..threads import beside
 from .hierarchy import SMALLEST_CELLS, stable_nodes
 
 HIERARCHY, FACE_PAIR, SINGLE_FACE, SEGMENT = range(4)
@@ -26,10 +27,7 @@ class Groups(NamedTuple):
     source: np.ndarray  # (G,) HIERARCHY, FACE_PAIR, SINGLE_FACE or SEGMENT
 
     def subset(self, chosen: np.ndarray) -> "Groups":
-        sizes = np.diff(self.starts)[chosen]
-        starts = np.append(0, np.cumsum(sizes))
-        entries = np.arange(starts[-1]) + np.repeat(self.starts[chosen] - starts[:-1], sizes)
-        return Groups(self.patches[entries], starts, self.source[chosen])
+        return _subset(self, np.ascontiguousarray(chosen, np.int64))
 
     def joined(self, others: "Groups") -> "Groups":
         starts = np.append(self.starts[:-1], others.starts + len(self.patches))
@@ -45,12 +43,12 @@ def groups_by_label(labels: np.ndarray, count: int, source: int = HIERARCHY) -> 
 def propose_groups(surfaces: Surfaces, structure: np.ndarray, edges: np.ndarray, affinity: np.ndarray) -> Groups:
     """`affinity` is the probability that each of the borders `edges` lies within one object."""
     patches = surfaces.patches
-    nodes, starts = stable_nodes(
-        patches.cells, patches.pairs[edges], patches.borders[edges, LENGTH], affinity, structure
-    )
+    pairs, lengths = patches.pairs.take(edges, axis=0), patches.borders[:, LENGTH][edges]
+    hierarchy = beside(stable_nodes, patches.cells, pairs, lengths, affinity, structure)
     face_structure = np.bincount(surfaces.face, patches.cells * structure) / surfaces.faces.cells
-    hierarchy = Groups(nodes, starts, np.full(len(starts) - 1, HIERARCHY))
-    return hierarchy.joined(_face_groups(surfaces.faces, surfaces.face, face_structure))
+    of_faces = _face_groups(surfaces.faces, surfaces.face, face_structure)
+    nodes, starts = hierarchy()
+    return Groups(nodes, starts, np.full(len(starts) - 1, HIERARCHY)).joined(of_faces)
 
 
 def segment_groups(segment: np.ndarray, cells: np.ndarray, structure: np.ndarray) -> Groups:
@@ -67,6 +65,18 @@ def segment_groups(segment: np.ndarray, cells: np.ndarray, structure: np.ndarray
 @kernel
 def members(groups: Groups, group: int) -> np.ndarray:
     return groups.patches[groups.starts[group] : groups.starts[group + 1]]
+
+
+@kernel
+def _subset(groups: Groups, chosen: np.ndarray) -> Groups:
+    starts, source = np.zeros(len(chosen) + 1, np.int64), np.empty(len(chosen), np.int64)
+    for i in range(len(chosen)):
+        starts[i + 1], source[i] = starts[i] + len(members(groups, chosen[i])), groups.source[chosen[i]]
+    patches = np.empty(starts[-1], np.int64)
+    for i in range(len(chosen)):
+        for offset, patch in enumerate(members(groups, chosen[i])):
+            patches[starts[i] + offset] = patch
+    return Groups(patches, starts, source)
 
 
 def shortlist(groups: Groups, cells: np.ndarray, merit: np.ndarray, count: int, crowding: float) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The model file: a zip of arrays and one JSON header. It holds no code, and loading runs none."""
 
 import json
+import sys
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -81,4 +82,4 @@ def _read_ensemble(arrays: np.lib.npyio.NpzFile, name: str, features: list[str],
         shaped and width >= 2 and width.bit_count() == 1 and feature.max() < len(features) and np.isfinite(leaf).all()
     ):
         raise ClutterError(f"damaged: its {name} trees are malformed")
-    return Ensemble(tuple(map(str, features)), feature, threshold, leaf, bool(logistic))
+    return Ensemble(tuple(sys.intern(str(name)) for name in features), feature, threshold, leaf, bool(logistic))

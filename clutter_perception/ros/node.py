@@ -85,9 +85,8 @@ class DetectorNode(Node):
         self._worker = Worker(partial(self._start, model))
 
     def destroy_node(self) -> None:
-        if hasattr(self, "_worker") and not all(
-            each.stop(_STOP_PATIENCE_S) for each in (self._worker, self._publisher)
-        ):
+        workers = (self._worker, self._publisher) if hasattr(self, "_worker") else ()
+        if not all(worker.stop(_STOP_PATIENCE_S) for worker in workers):
             os._exit(0)  # the compiler cannot be interrupted, and crashes if Python shuts down around it
         logging.getLogger("clutter_perception").removeHandler(self._log_handler)
         super().destroy_node()

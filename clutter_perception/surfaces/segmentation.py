@@ -67,13 +67,14 @@ def find_surfaces(cells: Cells, outlines: Outlines | None = None) -> Surfaces:
     grid, lab, normals, clusters = cells
     fragments, boundary = outlines or (np.zeros_like(clusters), np.zeros_like(grid.inverse_depth))
     labels, count = connect(clusters, fragments, grid.inverse_depth)
-    traced = beside(trace_borders, labels, grid.inverse_depth, lab, boundary, count)
+    described = beside(describe, labels, count, grid.inverse_depth, grid.lens, lab, normals)
     fragment = _majority(fragments, labels, count)
-    sums = describe(labels, count, grid.inverse_depth, grid.lens, lab, normals)
-    pairs, borders, sums[:, OPEN_BORDER] = traced()
+    pairs, borders, unbounded = trace_borders(labels, grid.inverse_depth, lab, boundary, count)
+    sums = described()
+    sums[:, OPEN_BORDER] = unbounded
     small = summarise(sums, pairs, borders)
 
-    column, row = ((small.centre[:, :2] / small.centre[:, 2:] * grid.lens[:2] + grid.lens[2:]) // _TILE_CELLS).T
+    column, row = np.floor((small.centre[:, :2] / small.centre[:, 2:] * grid.lens[:2] + grid.lens[2:]) / _TILE_CELLS).T
     tile = (row * labels.shape[1] + column)[small.pairs]
     close = alike(small, *_PATCH_TOLERANCE) & (tile[:, 0] == tile[:, 1])
     close &= fragment[small.pairs[:, 0]] == fragment[small.pairs[:, 1]]

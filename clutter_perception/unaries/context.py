@@ -11,6 +11,7 @@ from ..hypotheses.objects import Hypotheses
 from ..surfaces.borders import LENGTH
 from ..surfaces.graph import components
 from ..surfaces.segmentation import Surfaces
+from ..threads import beside
 from .patch_features import continuity, smooth
 
 KINDS = ("structure", "clutter")  # the probabilities of a patch; what is left is that of an object
@@ -29,6 +30,8 @@ _BLOB_LINKS = {"tight": 0.75, "loose": 0.5}
 
 def describe_context(surfaces: Surfaces, patches: Table, affinity: np.ndarray, hypotheses: Hypotheses) -> Table:
     regions, cells = surfaces.patches, surfaces.patches.cells
+    scores = np.array([hypotheses.table[name] for name in ("merit", "wholeness", "size", "cells")], np.float64)
+    cover = beside(_cover, hypotheses.groups, hypotheses.boxes.records, scores, regions.centre, cells)
     guess = np.array([patches[kind] for kind in KINDS])
     near = smooth(regions, guess, continuity(regions), 2)
     table = patches | named(KINDS, near, "near_") | named(KINDS, smooth(regions, near, continuity(regions), 8), "wide_")
@@ -39,10 +42,7 @@ def describe_context(surfaces: Surfaces, patches: Table, affinity: np.ndarray, h
         for feature in (*KINDS, "above_support"):
             table[f"{name}_mean_{feature}"] = (np.bincount(labels, cells * patches[feature]) / size)[labels]
         table[f"{name}_total_area"] = np.bincount(labels, patches["area"])[labels]
-    scores = np.array([hypotheses.table[name] for name in ("merit", "wholeness", "size", "cells")], np.float64)
-    return table | named(
-        _COVER_NAMES, _cover(hypotheses.groups, hypotheses.boxes.records, scores, regions.centre, cells)
-    )
+    return table | named(_COVER_NAMES, cover())
 
 
 @kernel

@@ -12,6 +12,7 @@ from ..geometry.noise import depth_noise, margin, surface_tolerance
 from ..hypotheses.enclosing import SAMPLES
 from ..surfaces.free_space import EMPTY, HIDDEN, UNSEEN, section_visibility
 from ..surfaces.segmentation import Surfaces
+from ..threads import beside
 
 PAPER_NAMES = ("occupancy", "colour_consistency", "normal_consistency", "tightness", "support", "plausibility", "size")
 _OWN_NAMES = (
@@ -59,15 +60,16 @@ def describe_shape(boxes: Boxes) -> Table:
 
 def describe_cuboids(surfaces: Surfaces, patches: Table, boxes: Boxes, samples: np.ndarray) -> Table:
     """All features but `plausibility`, which a forest gives from `describe_shape`."""
+    own = beside(_against_own_points, boxes.records, samples)
     centre = np.ascontiguousarray(surfaces.patches.centre.T, np.float32)
     kinds = stacked(patches, ("cells", "structure", "clutter"))
-    return {
-        **named(_OWN_NAMES, _against_own_points(boxes.records, samples)),
+    table = {
         **named(_SPACE_NAMES, _space(boxes.records, surfaces.grid.inverse_depth, surfaces.grid.lens)),
         **named(_CONTENT_NAMES, _contents(boxes.single_precision, centre, kinds)),
         **describe_shape(boxes),
         "size": boxes.diagonal / _MEAN_DIAGONAL_M,
     }
+    return named(_OWN_NAMES, own()) | table
 
 
 @kernel

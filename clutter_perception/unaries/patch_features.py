@@ -15,6 +15,7 @@ from ..surfaces.grid import FX, FY
 from ..surfaces.regions import Regions
 from ..surfaces.room import Room
 from ..surfaces.segmentation import Surfaces
+from ..threads import beside
 from .placement import placement
 
 _SHAPE_NAMES = (
@@ -57,13 +58,14 @@ _LEAST_INCIDENCE = 0.2  # cosine; a grazing patch would otherwise get any area
 
 def describe_patches(surfaces: Surfaces, room: Room) -> Table:
     patches, faces, face = surfaces.patches, surfaces.faces, surfaces.face
+    placed = beside(placement, surfaces, room)
     cell_area = 1 / (surfaces.grid.lens[FX] * surfaces.grid.lens[FY])
     height, depth = patches.centre @ room.axes[2], patches.centre[:, 2]
     table = named(_SHAPE_NAMES + _BORDER_NAMES, _measure(patches, room.axes, cell_area))
-    table |= named(_SHAPE_NAMES + _BORDER_NAMES, _measure(faces, room.axes, cell_area)[:, face], "face_")
-    table |= named(CUE_NAMES, patches.sums[:, HISTOGRAMS:].T / patches.cells)
+    table |= named(_SHAPE_NAMES + _BORDER_NAMES, _measure(faces, room.axes, cell_area).take(face, axis=1), "face_")
+    table |= named(CUE_NAMES, np.divide(patches.sums[:, HISTOGRAMS:].T, patches.cells, order="C"))
     table |= named(("lightness", "green_red", "blue_yellow"), patches.colour.T)
-    table |= placement(surfaces, room)
+    table |= placed()
     table |= {
         "depth": depth,
         "height": height,
@@ -98,7 +100,7 @@ def smooth(patches: Regions, columns: np.ndarray, conductance: np.ndarray, steps
     """(F, P) columns diffused over the patch graph."""
     return diffuse(
         np.ascontiguousarray(columns.T, np.float32), np.sqrt(patches.cells), patches.pairs, conductance, steps
-    ).T
+    ).T.copy()
 
 
 @kernel
