@@ -27,8 +27,8 @@ _SAMPLE_FRAMES = 40  # for the parts that need no tail of the distribution
 _REPEATS = 10
 
 
-def _show(title: str, columns: list[str], rows: dict[str, list[Any]]) -> None:
-    click.echo(markdown_table(title, columns, rows.items(), decimals=2))
+def _show(title: str, columns: list[str], rows: dict[str, list[Any]], decimals: int = 2) -> None:
+    click.echo(markdown_table(title, columns, rows.items(), decimals))
 
 
 def _spread(selection: Selection, count: int) -> Selection:
@@ -75,12 +75,14 @@ class Benchmarks:
                 *np.percentile(record.ms, [50, 99, 100]),
                 np.percentile(record.ms, 99) / record.median,
                 record.median / ours.median,
-                100 * np.mean(record.proved) if record.proved else None,
             ]
             for name, record in records.items()
         }
-        columns = ["median ms", "99th percentile ms", "worst ms", "99th / median", "x detector", "gap proved %"]
+        columns = ["median ms", "99th percentile ms", "worst ms", "99th / median", "x detector"]
         _show("Time per frame", columns, rows)
+        counts = [len(ours.ms), len(ours.ms) - len(ours.proved), len(ours.proved), sum(ours.proved)]
+        columns = ["detections", "settled by the reduction", "SCIP called", "SCIP proved the gap"]
+        _show("Inference", columns, {"Detector": counts}, decimals=0)
         stages = {stage: list(np.percentile(ms, [50, 99])) for stage, ms in ours.stage_ms.items()}
         _show("Stages", ["median ms", "99th percentile ms"], stages)
 

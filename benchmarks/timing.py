@@ -10,6 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from clutter_perception import Detector, Scene
+from clutter_perception.crf.inference import scip_calls
 from clutter_perception.frame import Frame
 from clutter_perception.io.dataset import Dataset
 
@@ -25,14 +26,15 @@ _SETTLE_S = 0.3  # a library's idle threads spin for a while, and would slow who
 class Record:
     ms: list[float] = field(default_factory=list)
     stage_ms: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
-    proved: list[bool] = field(default_factory=list)
+    proved: list[bool] = field(default_factory=list)  # for each frame on which SCIP was called
 
     def time(self, method: Method, frame: Frame) -> None:
-        start = time.perf_counter()
+        calls, start = scip_calls(), time.perf_counter()
         result = method(frame)
         self.ms.append(MS_PER_SECOND * (time.perf_counter() - start))
         if isinstance(result, Scene):
-            self.proved.append(result.solver == "optimal")
+            if scip_calls() > calls:
+                self.proved.append(result.solver == "optimal")
             for stage, seconds in result.seconds.items():
                 self.stage_ms[stage].append(MS_PER_SECOND * seconds)
 

@@ -26,6 +26,11 @@ class _PerThread(threading.local):
 _per_thread = _PerThread()
 
 
+def scip_calls() -> int:
+    """How many problems this thread has given to SCIP. The reduction settles many without it."""
+    return _per_thread.program.calls
+
+
 def solve(
     problem: Problem,
     weights: np.ndarray,

@@ -32,6 +32,7 @@ class Program:
     """One SCIP instance, emptied after each problem: making one takes longer than solving."""
 
     def __init__(self) -> None:
+        self.calls = 0
         self._scip = Model()
         self._scip.hideOutput()
         self._scip.setPresolve(SCIP_PARAMSETTING.OFF)
@@ -45,6 +46,7 @@ class Program:
     ) -> tuple[np.ndarray, SolverStatus]:
         """The (N,) values of the best solution, no worse than the feasible `start`. With "lp" they may be fractions."""
         scip, relaxed = self._scip, config.inference == "lp"
+        self.calls += 1
         scip.createProbBasic()
         try:
             labels, products = self._build(energy, factors, "C" if relaxed else "B")

@@ -17,6 +17,7 @@ def benchmark(*arguments):
 def test_the_detector_is_timed_by_stage_size_and_worst_frame(rendered):
     output = benchmark(rendered, "--baseline", "none", "--part", "speed", "--part", "sizes", "--part", "worst")
     assert all(f"| {row} |" in output for row in ("Detector, one thread", "inference", "2048x1536", "pure noise"))
+    assert "| SCIP called |" in output
 
 
 def test_registration_is_scored_and_timed():

@@ -8,7 +8,7 @@ import pytest
 from clutter_perception.config import CrfConfig
 from clutter_perception.crf.energy import unary_costs, weigh
 from clutter_perception.crf.factors import CLIQUE, factorise
-from clutter_perception.crf.inference import solve
+from clutter_perception.crf.inference import scip_calls, solve
 from clutter_perception.crf.milp import Program
 from clutter_perception.crf.problem import Labelling, Problem
 from clutter_perception.crf.reduction import reduce_energy
@@ -157,6 +157,14 @@ def test_a_limit_gives_a_good_feasible_labelling_and_says_so(limit, cuboids, exp
     greedy, _ = solve(problem, PACKING_WEIGHTS, CrfConfig(inference="greedy"))
     assert status == expected and problem.allows(labelling)
     assert problem.terms(labelling) @ PACKING_WEIGHTS <= problem.terms(greedy) @ PACKING_WEIGHTS
+
+
+def test_only_what_the_reduction_leaves_open_counts_as_a_call_of_scip():
+    hard, before = packing_problem(), scip_calls()
+    solve(replace(hard, cuboid=np.ones(60)), np.eye(7)[0], CrfConfig())
+    assert scip_calls() == before
+    solve(hard, PACKING_WEIGHTS, CrfConfig(node_limit=1))
+    assert scip_calls() == before + 1
 
 
 def test_the_gap_is_relative_to_the_full_energy():
