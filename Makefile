@@ -11,8 +11,10 @@ unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH RMW_IMPLEMENTATION
 demo: $(VENV)/.package
 	$(BIN)/clutter-perception demo
 
+# The kernels are compiled first, so that the two test processes do not both compile them.
 test: lint
-	$(BIN)/python -m pytest
+	$(BIN)/python -c "import clutter_perception; clutter_perception.Detector()"
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: test-runtime
 	$(BIN)/ruff check .

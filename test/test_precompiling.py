@@ -64,7 +64,9 @@ def test_no_worker_outlives_its_program(tmp_path, number):
         with contextlib.suppress(psutil.NoSuchProcess):
             return process.status() != psutil.STATUS_ZOMBIE
 
-    command = [sys.executable, "-c", "import clutter_perception; clutter_perception.Detector()"]
+    # A shell's background job ignores SIGINT, and its children inherit that.
+    interruptible = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    command = [sys.executable, "-c", f"{interruptible}; import clutter_perception; clutter_perception.Detector()"]
     with psutil.Popen(command, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, stderr=subprocess.PIPE) as program:
         assert b"Compiling" in program.stderr.readline()
         while not (workers := program.children()):

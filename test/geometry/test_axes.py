@@ -12,7 +12,7 @@ def test_the_rooms_axes_are_found_among_stray_faces():
         normals = np.vstack([np.repeat(truth, 6, axis=0) + rng.normal(0, 0.01, (18, 3)), rng.normal(size=(10, 3))])
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
         weight = np.r_[np.full(18, 0.05), np.full(10, 0.01)]
-        candidates, _ = up_candidates(normals, rng.uniform(1, 3, (28, 3)), weight, np.ones(28))
+        candidates, _ = up_candidates(normals, rng.uniform(1, 3, (28, 3)), weight, np.ones(28), np.zeros((0, 3)))
         assert (candidates @ truth[2]).max() > np.cos(np.radians(1.5))
         axes, _ = room_axes(truth[2], normals, weight)
         assert np.abs(axes @ truth.T).max(axis=1).min() > np.cos(np.radians(1.5))
