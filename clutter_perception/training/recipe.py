@@ -8,7 +8,7 @@ from ..config import Config, HypothesisConfig, Settings, setting
 @dataclass(frozen=True)
 class Recipe(Settings):
     seed: int = setting(0, "Seeds every random choice", 0, 2**31 - 1)
-    rendered: int = setting(1800, "Rendered scenes added to the datasets", 0, 5000)
+    rendered: int = setting(2200, "Rendered scenes added to the datasets", 0, 5000)
     variants: int = setting(4, "Mirrored, cropped and hole-punched copies of a frame with cuboids or instances", 1, 16)
     effort: float = setting(1.0, "Scales the number of trees", 0.01, 10.0)
     network: str = setting(
