@@ -13,8 +13,10 @@ from threadpoolctl import threadpool_limits
 
 Result = TypeVar("Result")
 
-_allowed = ContextVar("allowed", default=1)
+_limits = ContextVar("limits", default=(1, 1))  # threads, and cores
 _second: ContextVar[ThreadPoolExecutor] = ContextVar("second")
+_detections: set[ThreadPoolExecutor] = set()  # that are running now, each by its second thread
+os.register_at_fork(after_in_child=_detections.clear)
 
 
 @lru_cache(maxsize=1)
@@ -30,16 +32,20 @@ def using_threads(threads: int) -> Iterator[None]:
     limit_threads(threads)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with ThreadPoolExecutor(1, "beside") as second:  # a lasting thread would be missing after a fork
-        allowed, before = _allowed.set(min(threads, cores)), _second.set(second)
+        limits, before = _limits.set((threads, cores)), _second.set(second)
+        _detections.add(second)
         try:
             yield
         finally:
-            _allowed.reset(allowed)
+            _detections.discard(second)
+            _limits.reset(limits)
             _second.reset(before)
 
 
 def allowed_threads() -> int:
-    return _allowed.get()
+    """Detections that run at once share the cores: threads that wait for a core only slow each other."""
+    threads, cores = _limits.get()
+    return max(1, min(threads, cores // max(1, len(_detections))))
 
 
 def beside(function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
@@ -51,3 +57,14 @@ def beside(function: Callable[..., Result], *arguments: Any) -> Callable[[], Res
         return lambda: function(*arguments)
     started = _second.get().submit(function, *arguments)
     return lambda: function(*arguments) if started.cancel() else started.result()  # no core was free for it
+
+
+def in_halves(function: Callable[..., None], count: int, *arguments: Any) -> Callable[[], None]:
+    """Start `function(*arguments, first, end)` on each half of `count` rows. Call what this returns to finish both."""
+    early, late = beside(function, *arguments, 0, count // 2), beside(function, *arguments, count // 2, count)
+
+    def finish() -> None:
+        late()  # the second thread has not reached this one, unless it has had time for both
+        early()
+
+    return finish

@@ -1,10 +1,13 @@
 """Which chosen cuboid claims each patch, and so each pixel."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..compiled import float32, int32, kernel, uint32, uint64
 from ..crf.relations import BUILT_FROM, HOLDS
 from ..surfaces.grid import CX, CY, FX, FY, Grid
+from ..threads import in_halves
 from .ownership import CLUTTERED, UNCLAIMED
 
 _SMALLER_FIRST = 0.1  # against the probability that the patch is of the cuboid's kind
@@ -26,23 +29,33 @@ def claim_patches(
     return np.where(explained, np.where(best < len(relation), best, UNCLAIMED), CLUTTERED)
 
 
-def claim_pixels(owner: np.ndarray, grid: Grid, metres: np.ndarray, rays: np.ndarray) -> np.ndarray:
-    """From the cells' int16 owners to the pixels'. A pixel follows the cell around it that is closest in depth."""
-    return _follow_cells(owner, grid.inverse_depth, grid.lens.astype(np.float32), metres, rays)
+def claim_pixels(owner: np.ndarray, grid: Grid, metres: np.ndarray, rays: np.ndarray) -> Callable[[], np.ndarray]:
+    """From the cells' int16 owners to the pixels'. A pixel follows the cell around it that is closest in depth.
+
+    The work starts on the second thread. Call what this returns for the result.
+    """
+    followed = np.empty(metres.shape, np.int16)
+    finish = in_halves(_follow_cells, len(metres), owner, grid, metres, rays, followed)
+
+    def result() -> np.ndarray:
+        finish()
+        return followed
+
+    return result
 
 
 @kernel
 def _follow_cells(
-    owner: np.ndarray, inverse_depth: np.ndarray, lens: np.ndarray, metres: np.ndarray, rays: np.ndarray
-) -> np.ndarray:
-    (height, width), (h, w) = metres.shape, owner.shape
-    cells, near, settled, step = owner.ravel(), inverse_depth.ravel(), np.empty(h * w, np.int16), uint32(w)
+    owner: np.ndarray, grid: Grid, metres: np.ndarray, rays: np.ndarray, followed: np.ndarray, first: int, end: int
+) -> None:
+    width, (h, w), lens = metres.shape[1], owner.shape, grid.lens
+    cells, near, settled, step = owner.ravel(), grid.inverse_depth.ravel(), np.empty(h * w, np.int16), uint32(w)
     for i in range(uint64(h * w - w - 1)):
         k, right, below = cells[i], i + uint64(1), i + uint64(w)
         settled[i] = k if (k == cells[right]) & (k == cells[below]) & (k == cells[below + uint64(1)]) else _MIXED
-    followed, corner = np.empty((height, width), np.int16), np.empty(width, np.uint32)
-    fx, fy, cx, cy = lens[FX], lens[FY], lens[CX], lens[CY]
-    for row in range(height):
+    corner = np.empty(width, np.uint32)
+    fx, fy, cx, cy = float32(lens[FX]), float32(lens[FY]), float32(lens[CX]), float32(lens[CY])
+    for row in range(first, end):
         across, down, depths, chosen = rays[0, row], rays[1, row], metres[row], followed[row]
         for column in range(width):
             u, v = int32(across[column] * fx + cx), int32(down[column] * fy + cy)
@@ -56,4 +69,3 @@ def _follow_cells(
                     gap, offered = abs(near[other] - here), cells[other]
                     k, least = offered if gap < least else k, min(gap, least)
             chosen[column] = k
-    return followed

@@ -5,6 +5,7 @@ import numpy as np
 from ..compiled import float32, kernel, uint64
 from ..geometry.box_kernels import slack
 from ..geometry.boxes import Boxes
+from ..threads import in_halves
 
 # An owner is an index into the boxes, or one of these. An unclaimed pixel goes to any box that holds it.
 CLUTTERED, UNCLAIMED, UNREAD = -1, -2, -3
@@ -19,7 +20,9 @@ def own_pixels(
     `proposed` is each pixel's int16 owner, and `metres` is 0 without a reading. If the proposed box does not hold a
     pixel, the box that holds it best does; and if none does it is clutter, unless `strict` is off.
     """
-    return _own(proposed, boxes.padded(-_ROUNDING_M).single_precision, metres, rays, strict)
+    images = np.empty(metres.shape, bool), np.empty(metres.shape, np.uint16)
+    in_halves(_own, len(metres), proposed, boxes.padded(-_ROUNDING_M).single_precision, metres, rays, strict, images)()
+    return images
 
 
 @kernel
@@ -32,13 +35,19 @@ def _next_set(flags: np.ndarray, words: np.ndarray, at: int) -> int:
 
 @kernel
 def _own(
-    proposed: np.ndarray, boxes: np.ndarray, metres: np.ndarray, rays: np.ndarray, strict: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    height, width = metres.shape
-    clutter, instances = np.empty((height, width), np.bool_), np.empty((height, width), np.uint16)
+    proposed: np.ndarray,
+    boxes: np.ndarray,
+    metres: np.ndarray,
+    rays: np.ndarray,
+    strict: bool,
+    images: tuple[np.ndarray, np.ndarray],
+    first_row: int,
+    end_row: int,
+) -> None:
+    width, (clutter, instances) = metres.shape[1], images
     stray, changed = np.ones(width // 8 * 8 + 8, np.uint8), np.ones(width // 8 * 8 + 8, np.uint8)  # set past the end
     stray_words, changed_words, one = stray.view(np.uint64), changed.view(np.uint64), uint64(1)
-    for row in range(height):
+    for row in range(first_row, end_row):
         across, down, depths, ids, cluttered = rays[0, row], rays[1, row], metres[row], instances[row], clutter[row]
         owners, start = proposed[row], uint64(0)
         for column in range(one, uint64(width)):
@@ -62,4 +71,3 @@ def _own(
                 best, most = other if room > most else best, max(room, most)
             ids[at], cluttered[at] = best + 1, strict & (best < 0)
             at = _next_set(stray, stray_words, at + one)
-    return clutter, instances

@@ -1,5 +1,6 @@
 """From the CRF's labelling to what users get: measured cuboids, their scores, and the two images."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +16,6 @@ from ..hypotheses.slabs import Slabs
 from ..surfaces.room import Room
 from ..surfaces.segmentation import Surfaces
 from ..surfaces.supports import FACE
-from ..threads import beside
 from .claims import claim_patches, claim_pixels
 from .last_fit import measure
 from .ownership import CLUTTERED, UNREAD, own_pixels
@@ -60,23 +60,23 @@ def assemble(
     owner = claim_patches(choice.relation, volumes, count, patches["structure"], choice.explained)
     cells = np.append(owner, UNREAD).astype(np.int16).take(surfaces.labels)
 
-    def claim(kept: np.ndarray) -> np.ndarray:
+    def claim(kept: np.ndarray) -> Callable[[], np.ndarray]:
         renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, CLUTTERED), np.arange(UNREAD, 0)).astype(np.int16)
         return claim_pixels(renumbered.take(cells), surfaces.grid, pixels.metres, pixels.rays)
 
     # A cuboid that owns nothing, or that is refused for its size, is dropped. What it owned is clutter.
     owning = np.bincount(owner[owner >= 0], minlength=len(volumes)).astype(bool) | (not config.crf.cuboid_pairs)
-    if_none_is_refused = beside(claim, owning)
+    if_none_is_refused = claim(owning)
     firm_room = replace(room, supports=_firm_levels(surfaces, room, patches))
     boxes = Boxes.concatenate([measure(choice.objects, cells, surfaces.grid, pixels, firm_room), choice.slabs])
     longest, is_slab = boxes.size.max(axis=1), np.arange(len(boxes)) >= count
     kept = owning & (is_slab | ((longest >= config.objects.min_size) & (longest <= config.objects.max_size)))
-    proposed = if_none_is_refused() if np.array_equal(kept, owning) else claim(kept)
-    images = beside(own_pixels, proposed, boxes[kept], pixels.metres, pixels.rays, config.crf.coupling)
+    proposed = if_none_is_refused() if np.array_equal(kept, owning) else claim(kept)()
+    images = own_pixels(proposed, boxes[kept], pixels.metres, pixels.rays, config.crf.coupling)
 
     kinds: list[Kind] = ["structure" if slab else "object" for slab in is_slab[kept]]
     labels = zip(range(1, len(kinds) + 1), kinds, choice.scores[kept].tolist(), strict=True)
-    return to_cuboids(labels, boxes[kept].upright(room.axes[2])), *images()
+    return to_cuboids(labels, boxes[kept].upright(room.axes[2])), *images
 
 
 def _firm_levels(surfaces: Surfaces, room: Room, patches: Table) -> np.ndarray:

@@ -45,7 +45,8 @@ def find_unknown(
     metres, rays = _sample(depth, cells), np.ascontiguousarray(camera.rays(depth.shape)[:, cells[0], cells[1]])
     glass = (lambda: False) if transparent is None else beside(_glass, transparent, metres.shape)
     supports = [each for each in cuboids if each.kind == "structure" or sorted(each.size)[1] > _FURNITURE_M]
-    support = _support_depths(supports, instances[cells], rays, metres == 0)
+    owners = instances[cells].copy()
+    support = _support_depths(supports, owners, rays, metres == 0)
     across = _judge_gaps(metres, support, camera.fx / stride)
     down = _judge_gaps(metres.T.copy(), support.T.copy(), camera.fy / stride).T
     holes = (support > limits.min) & (support <= limits.max) & (np.minimum(across, down) > _ORDINARY)
@@ -55,8 +56,8 @@ def find_unknown(
     unknown |= glass()
     if not unknown.any():
         return np.zeros(depth.shape, bool)
-    measured = [each.id for each in cuboids if each not in supports]
-    unknown &= ~np.isin(instances[cells], measured)
+    measured = {each.id for each in cuboids} - {each.id for each in supports}
+    unknown[unknown] = ~np.isin(owners[unknown], list(measured))
     return cv2.resize(unknown.view(np.uint8), depth.shape[::-1], interpolation=cv2.INTER_NEAREST).view(bool)
 
 

@@ -57,7 +57,7 @@ class Network:
         """(3, h, w) and (7, h, w) float32 to maps (6, 2 h', 2 w') and embedding (8, h', w'), with h' = ceil(h / 4)."""
         inputs = dict(zip(INPUT_NAMES, (colour[None], geometry[None]), strict=True))
         if (key := (os.getpid(), allowed_threads())) not in self._sessions:
-            self._sessions[key] = _open(self.graph, allowed_threads())
+            self._sessions[key] = _open(self.graph, key[1])
         maps, embedding = self._sessions[key].run(OUTPUT_NAMES, inputs)
         return maps[0], embedding[0]
 

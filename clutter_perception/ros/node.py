@@ -1,10 +1,15 @@
-"""The detector node. The executor's thread receives and reports, a worker detects, another tracks and publishes."""
+"""The detector node. The executor's thread receives and reports, and a worker prepares the newest frame.
+
+A pool detects, and a second worker tracks and publishes in order. At most two frames are in work at once.
+"""
 
 import logging
 import os
 import traceback
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
@@ -26,7 +31,7 @@ from .inputs import Inputs, choose_camera
 from .on_demand import DetectService
 from .outputs import Outputs
 from .parameters import declare_settings
-from .pipeline import Detected, Pipeline
+from .pipeline import Pipeline, Prepared
 from .robot_inputs import follow_robot
 from .self_filter import LookUp, SelfFilter
 from .settings import NodeSettings
@@ -81,6 +86,7 @@ class DetectorNode(Node):
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # faults must be reported while simulated time stands still
         self.create_timer(_GRAPH_PERIOD_S, self._watch, clock=steady)
         self.create_timer(_DIAGNOSTICS_PERIOD_S, self._diagnose, clock=steady)
+        self._detecting = ThreadPoolExecutor(2, "detect")
         self._publisher = Worker()
         self._worker = Worker(partial(self._start, model))
 
@@ -88,6 +94,8 @@ class DetectorNode(Node):
         workers = (self._worker, self._publisher) if hasattr(self, "_worker") else ()
         if not all(worker.stop(_STOP_PATIENCE_S) for worker in workers):
             os._exit(0)  # the compiler cannot be interrupted, and crashes if Python shuts down around it
+        if workers:
+            self._detecting.shutdown()
         logging.getLogger("clutter_perception").removeHandler(self._log_handler)
         super().destroy_node()
 
@@ -155,16 +163,19 @@ class DetectorNode(Node):
         if detector is None:
             return
         with self._reporting_errors():
-            detected = self._pipeline.detect(capture, detector, settings)
+            prepared = self._pipeline.prepare(capture, detector, settings)
+            scene = self._detecting.submit(prepared.detect)
             for doubt in self._robot.doubts():
                 self._health.report(WARN, doubt)
-            self._publisher.hand_over(partial(self._publish, detected))
+            self._publisher.hand_over(partial(self._publish, replace(prepared, detect=scene.result)))
+            if settings.threads == 1 or not settings.continuous:
+                wait([scene])  # so the next frame takes no core from this one
 
-    def _publish(self, detected: Detected) -> None:
+    def _publish(self, prepared: Prepared) -> None:
         """This runs while the next frame is detected."""
-        capture, settings = detected.capture, detected.settings
+        capture, settings = prepared.capture, prepared.settings
         with self._reporting_errors():
-            result = self._pipeline.track(detected)
+            result = self._pipeline.track(prepared)
             self._outputs.publish(result, settings.marker_lifetime if settings.continuous else 0.0)
             self._service.offer(result)
             self._diagnostics.count_result(capture)

@@ -1,8 +1,10 @@
 """From one capture to one result. It imports no ROS: poses come from a look-up function."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -71,12 +73,12 @@ class Result:
 
 
 @dataclass(frozen=True, eq=False)
-class Detected:
-    """A frame between the two halves of the pipeline."""
+class Prepared:
+    """A frame that has its pose and its masks."""
 
     capture: Capture
     frame: Frame
-    scene: Scene
+    detect: Callable[[], Scene]  # any thread may call it, beside those of other frames
     fixed_frame: str
     pose: Pose
     settings: NodeSettings
@@ -86,7 +88,7 @@ class Detected:
 
 
 class Pipeline:
-    """One thread may `detect` a frame while another `track`s the one before."""
+    """One thread may `prepare` a frame while another `track`s the one before."""
 
     def __init__(self, look_up: LookUp, robot: SelfFilter | None = None) -> None:
         self._look_up, self._robot = look_up, robot or SelfFilter(look_up)
@@ -103,9 +105,9 @@ class Pipeline:
         self._clears += 1
 
     def process(self, capture: Capture, detector: Detector, settings: NodeSettings) -> Result:
-        return self.track(self.detect(capture, detector, settings))
+        return self.track(self.prepare(capture, detector, settings))
 
-    def detect(self, capture: Capture, detector: Detector, settings: NodeSettings) -> Detected:
+    def prepare(self, capture: Capture, detector: Detector, settings: NodeSettings) -> Prepared:
         """Raises ClutterError for a frame that cannot be used."""
         frame = self._decoder.decode(capture, settings.input.depth_options)
         self.fixed_frame = target = self._choose_fixed_frame(settings)
@@ -118,28 +120,29 @@ class Pipeline:
         ignored = Workspace(settings.workspace, settings.exclusions).excluded(frame.depth, frame.camera, pose)
         if settings.robot.filter:
             ignored |= self._robot_pixels(capture, frame, pose, settings)
-        if detector.config != (config := settings.config):
-            detector.config = config
-        scene = detect_ignoring(detector, frame, ignored)
+        detector = copy(detector)  # the frame before may still be at work with other settings
+        detector.config = settings.config
+        detect = partial(detect_ignoring, detector, frame, ignored)
         new_links, self._new_links = self._new_links, []
-        return Detected(capture, frame, scene, target, pose, settings, ignored, new_links, world)
+        return Prepared(capture, frame, detect, target, pose, settings, ignored, new_links, world)
 
-    def track(self, detected: Detected) -> Result:
-        capture, frame, scene, settings = detected.capture, detected.frame, detected.scene, detected.settings
-        target, pose, camera = detected.fixed_frame, detected.pose, frame.camera
-        if detected.world != self._world:
-            self._world = detected.world
+    def track(self, prepared: Prepared) -> Result:
+        capture, frame, settings = prepared.capture, prepared.frame, prepared.settings
+        target, pose, camera = prepared.fixed_frame, prepared.pose, frame.camera
+        if prepared.world != self._world:
+            self._world = prepared.world
             self._tracker.reset()
             self._shapes.clear()
-        for links in detected.new_links:
+        for links in prepared.new_links:
             self._forget_objects_at(links)
+        scene = prepared.detect()
         if settings.tracking:
             self._note_grasps(target)
             seconds, at_once = capture.taken_ns / NANOSECONDS, not settings.continuous
-            depth = _covered(frame.depth, detected.ignored)
+            depth = _covered(frame.depth, prepared.ignored)
             scene = self._tracker.update(scene, depth, camera, seconds, pose if target else None, at_once)
             scene = scene.without([cuboid.id for cuboid in scene.cuboids if not _has_allowed_size(cuboid, settings)])
-        frame = replace(frame, depth=without_readings(frame.depth, detected.ignored))
+        frame = replace(frame, depth=without_readings(frame.depth, prepared.ignored))
         scene = Workspace(settings.workspace, settings.exclusions).crop(scene, frame.depth, camera, pose)
         if not settings.tracking:  # an id then says nothing about earlier frames
             self._shapes.clear()

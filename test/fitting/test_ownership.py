@@ -54,4 +54,4 @@ def test_which_cuboid_claims_a_patch(relation, structure, explained, owner):
 def test_a_pixel_between_cells_follows_the_one_at_its_depth():
     grid = Grid(np.array([1.0, 1, 0, 0]), np.float32([[1, 0.5], [1, 0.5]]))
     rays, metres = np.full((2, 1, 2), 0.1, np.float32), np.float32([[1.1, 1.9]])
-    assert claim_pixels(np.int16([[3, 7], [3, 7]]), grid, metres, rays).tolist() == [[3, 7]]
+    assert claim_pixels(np.int16([[3, 7], [3, 7]]), grid, metres, rays)().tolist() == [[3, 7]]
