@@ -1,7 +1,9 @@
 """What a planner asks about an object: what it rests on and bears, how much of it was seen, and whether it is round."""
 
 import itertools
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,15 +40,8 @@ def describe_objects(scene: Scene, depth: np.ndarray, camera: Camera) -> dict[in
     objects = np.flatnonzero([cuboid.kind == "object" for cuboid in scene.cuboids])
     if not len(objects):
         return {}
-    stride = max(1, depth.shape[1] // _COLUMNS)
-    cells = np.s_[::stride, ::stride]
-    metres, boxes = to_metres(depth[cells]), to_boxes(scene.cuboids)
-    owners = np.where(metres > 0, owner_image(scene, scene.instances[cells]), -1)
+    boxes, (stride, metres, owners, readings, read) = to_boxes(scene.cuboids), _sample(scene, depth, camera, objects)
     probes = boxes.center[objects, None] + (_PROBES * boxes.half[objects, None]) @ boxes.axes[objects]
-
-    pixels, read = _own_pixels(owners, objects, len(boxes))
-    x, y = (ray[cells][pixels] for ray in camera.rays(depth.shape))
-    readings = np.stack([x, y, np.ones_like(x)], axis=2) * metres[pixels][..., None]
     readings[~read] = probes[~read][:, np.linspace(0, len(_PROBES) - 1, _READINGS).astype(int)]
 
     in_view, probed = cells_of(probes, camera, metres.shape, stride)
@@ -68,6 +63,32 @@ def describe_objects(scene: Scene, depth: np.ndarray, camera: Camera) -> dict[in
         )
         for row, index in enumerate(objects)
     }
+
+
+def cylinders_among(scene: Scene, depth: np.ndarray, camera: Camera, ids: Collection[int]) -> dict[int, Cylinder]:
+    """Which of these objects `describe_objects` would call cylinders, by id, for less work."""
+    objects = np.flatnonzero([cuboid.id in ids for cuboid in scene.cuboids])
+    cuboids, sample = [scene.cuboids[index] for index in objects], _sample(scene, depth, camera, objects)
+    found = zip(cuboids, find_cylinders(to_boxes(cuboids), sample.readings), sample.read, strict=True)
+    return {cuboid.id: cylinder for cuboid, cylinder, read in found if cylinder and read}
+
+
+class _Sample(NamedTuple):
+    stride: int  # of the two coarse images
+    metres: np.ndarray
+    owners: np.ndarray  # indices of cuboids
+    readings: np.ndarray  # (K, _READINGS, 3) points on each object
+    read: np.ndarray  # (K,) whether it has any
+
+
+def _sample(scene: Scene, depth: np.ndarray, camera: Camera, objects: np.ndarray) -> _Sample:
+    stride = max(1, depth.shape[1] // _COLUMNS)
+    cells = np.s_[::stride, ::stride]
+    metres = to_metres(depth[cells])
+    owners = np.where(metres > 0, owner_image(scene, scene.instances[cells]), -1)
+    pixels, read = _own_pixels(owners, objects, len(scene.cuboids))
+    x, y = (ray[cells][pixels] for ray in camera.rays(depth.shape))
+    return _Sample(stride, metres, owners, np.stack([x, y, np.ones_like(x)], axis=2) * metres[pixels][..., None], read)
 
 
 def _own_pixels(owners: np.ndarray, objects: np.ndarray, count: int) -> tuple[tuple[np.ndarray, ...], np.ndarray]:

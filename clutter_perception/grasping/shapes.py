@@ -6,7 +6,7 @@ from ..geometry.camera import Camera
 from ..geometry.cuboid import Vector, to_boxes
 from ..scene import Scene
 from .cylinders import Cylinder
-from .facts import describe_objects
+from .facts import cylinders_among
 
 _RESIZED_M = 0.003
 
@@ -29,8 +29,8 @@ class ShapeMemory:
             if id in objects and all(abs(a - b) < _RESIZED_M for a, b in zip(size, objects[id].size, strict=True))
         }
         if new := objects.keys() - self._judged.keys():
-            facts = describe_objects(scene, depth, camera)
-            self._judged |= {id: (objects[id].size, facts[id].cylinder) for id in new}
+            cylinders = cylinders_among(scene, depth, camera, new)
+            self._judged |= {id: (objects[id].size, cylinders.get(id)) for id in new}
         axes = {id: cylinder.axis for id, (_, cylinder) in self._judged.items() if cylinder}
         boxes = to_boxes([objects[id] for id in axes])
         return {id: Cylinder.along(box, axis) for (id, axis), box in zip(axes.items(), boxes, strict=True)}

@@ -4,8 +4,9 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-_PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")  # the second until Jazzy
-_OWN_CHOICES = (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
+_VARIABLE, _OLD_VARIABLE = "FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"
+_OLD_DISTRIBUTIONS = ("humble", "iron", "jazzy")  # later ones warn of the old variable
+_OWN_CHOICES = (_VARIABLE, _OLD_VARIABLE, "FASTDDS_BUILTIN_TRANSPORTS")
 _OWN_FILES = ("DEFAULT_FASTDDS_PROFILES.xml", "DEFAULT_FASTRTPS_PROFILES.xml")  # read from the working directory
 _SHARED_MEMORY = Path("/dev/shm")
 _LEAST_FREE_BYTES = 128 << 20  # each node takes 32 MB, and a Docker container has 64 MB by default
@@ -17,4 +18,5 @@ def profile_environment(config: Path, environment: Mapping[str, str]) -> dict[st
         return {}
     if not _SHARED_MEMORY.is_dir() or shutil.disk_usage(_SHARED_MEMORY).free < _LEAST_FREE_BYTES:
         return {}
-    return dict.fromkeys(_PROFILE_VARIABLES, str(config / "fastdds_images.xml"))
+    variable = _OLD_VARIABLE if environment.get("ROS_DISTRO") in _OLD_DISTRIBUTIONS else _VARIABLE
+    return {variable: str(config / "fastdds_images.xml")}

@@ -14,8 +14,6 @@ from rig import ROOT, NodeProcess
 
 from clutter_perception.ros.transport import profile_environment
 
-PROFILE = "FASTDDS_DEFAULT_PROFILES_FILE"
-
 
 def launched(ros, name, namespace, *arguments):
     command = ("ros2", "launch", "--noninteractive", str(ROOT / "launch" / name), *arguments)
@@ -27,8 +25,8 @@ def test_with_no_arguments_it_finds_a_kinect(ros, cameras, closing):
     camera = cameras("/kinect2/qhd/image_color_rect", "/kinect2/qhd/image_depth_rect", "/kinect2/qhd/camera_info")
     node.wait_until_ready()
     assert node.answer(camera)["detections"].detections
-    profiles = [child.environ().get(PROFILE, "") for child in psutil.Process(node.process.pid).children()]
-    assert profiles == [profile_environment(ROOT / "config", os.environ).get(PROFILE, os.environ.get(PROFILE, ""))]
+    (detector,) = psutil.Process(node.process.pid).children()
+    assert profile_environment(ROOT / "config", os.environ).items() <= detector.environ().items()
 
 
 def test_arguments_win_over_the_parameter_file(ros, cameras, closing, tmp_path):

@@ -168,8 +168,9 @@ def test_the_transport_profile_yields_to_the_users_own_and_to_scarce_memory(tmp_
     config, free = Path(__file__).parents[2] / "config", SimpleNamespace(free=1 << 30)
     monkeypatch.setattr("shutil.disk_usage", lambda _: free)
     monkeypatch.chdir(tmp_path)
-    added = profile_environment(config, {})
-    assert len(added) == 2 and all(Path(file).is_file() for file in added.values())
+    added = profile_environment(config, {"ROS_DISTRO": "jazzy"}) | profile_environment(config, {"ROS_DISTRO": "kilted"})
+    assert list(added) == ["FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"]
+    assert all(Path(file).is_file() for file in added.values())
     assert not any(profile_environment(config, {name: ""}) for name in (*added, "FASTDDS_BUILTIN_TRANSPORTS"))
     free.free = 64 << 20
     assert not profile_environment(config, {})
