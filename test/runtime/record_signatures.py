@@ -41,7 +41,7 @@ def record():
     Dispatcher._compile_for_args = first_call
     for feature, run in FEATURES.items():
         run()
-        lines = sorted(json.dumps(call.to_json()) for call in calls)
+        lines = sorted({json.dumps(call.to_json()) for call in calls})  # both threads may make a first call
         yield f'"{feature}": [\n' + ",\n".join(lines) + "\n]"
         calls.clear()
 
