@@ -39,11 +39,12 @@ def associate_unplaced(evidence: Evidence, view: View) -> tuple[dict[int, int], 
 
 
 def _leaps(evidence: Evidence, view: View, iou: np.ndarray) -> np.ndarray:
-    """Affinity by like size and nearness, or by overlap."""
+    """Affinity by like size and proximity, or by overlap."""
     ratios = (np.sort(evidence.boxes.half)[:, None] + MARGIN_M) / (np.sort(view.boxes.half) + MARGIN_M)
     alike = (np.minimum(ratios, 1 / ratios) >= _ALIKE_RATIO).all(axis=2)
-    nearness = np.maximum(1 - np.linalg.norm(evidence.boxes.center[:, None] - view.boxes.center, axis=2) / _LEAP_M, 0)
-    return np.asarray((nearness * alike + iou * (iou >= MATCH_IOU)) * (1 + evidence.shown[:, None]))
+    distances = np.linalg.norm(evidence.boxes.center[:, None] - view.boxes.center, axis=2)
+    proximity = np.maximum(1 - distances / _LEAP_M, 0)
+    return np.asarray((proximity * alike + iou * (iou >= MATCH_IOU)) * (1 + evidence.shown[:, None]))
 
 
 def rivals_for(label: int, among: np.ndarray, evidence: Evidence, is_object: bool) -> list[int]:

@@ -109,7 +109,7 @@ class View:
         return pose.transform(np.column_stack([(columns - 1 - cx) / fx * z, (rows - 1 - cy) / fy * z, z])), counts
 
     def is_dark_around(self, box: Boxes) -> bool:
-        """Whether most cells just outside a box's outline that have no reading, as on a black mat."""
+        """Whether most cells just outside a box's outline have no reading, as on a black mat."""
         rows, columns = np.divmod(self.free_space.locate(box.corners)[0], self.depth.shape[1])
         window = np.s_[max(rows.min() - 2, 1) : rows.max() + 3, max(columns.min() - 2, 1) : columns.max() + 3]
         holes = (self.depth[window] == 0) & self.in_view[window]
