@@ -87,6 +87,7 @@ class Track:
     def miss(self) -> None:
         """The detector had a fair look at its surface, and made something else of it."""
         self.hits, self.looks = self.hits * (1 - 1 / _MEMORY_LOOKS), self.looks * (1 - 1 / _MEMORY_LOOKS) + 1
+        self._resting_looks += 1
 
     def hit(self, detection: Detection, view: View, look: Look | None, at_once: bool) -> float:
         """`look` is None for an object that was found at another place.
@@ -111,19 +112,19 @@ class Track:
             return math.inf  # what a slab does not reach is clutter, so it cannot wait
         elif change > _NEW_VIEW_RAD or (changed and not still):
             return change / _NEW_VIEW_RAD + changed
-        elif len(self._recent) == _WINDOW:
-            if self._settled and self._is_nudged():
-                self._move_to(detection, view)
-            elif not self._settled or self._changed_frames >= _WINDOW:
-                self._refit(detection, self._typical(), view, look)
-                self._settled = True
+        elif self._settled and len(self._recent) == _WINDOW and self._is_nudged():
+            self._move_to(detection, view)
+        # Looks count, not detections, so that an object that is often missed settles as soon as any other.
+        elif (self._changed_frames if self._settled else self._resting_looks) >= _WINDOW:
+            self._refit(detection, self._typical(), view, look)
+            self._settled = True
         return 0.0
 
     def learn(self, detection: Detection, view: View, look: Look) -> None:
         """Take in a new view. If the camera then rests, the box is settled once more."""
         self._refit(detection, detection.box, view, look)
         self._recent.clear()
-        self._settled = False
+        self._settled, self._resting_looks = False, 0
 
     def _start_from(self, detection: Detection, view: View) -> None:
         self.distance = self.farthest = float(np.linalg.norm(self.box.center - view.free_space.position)) + 1e-6
@@ -136,6 +137,7 @@ class Track:
         self._sightings = [Sighting(self.box, view.free_space)]
         self._recent: deque[Boxes] = deque([self.box], _WINDOW)
         self._settled, self._changed_frames, self._resting = False, 0, self.box
+        self._resting_looks = 1
 
     def _move_to(self, detection: Detection, view: View) -> None:
         """Earlier views say nothing about an object that has moved."""

@@ -126,6 +126,13 @@ def test_a_wrong_first_box_is_corrected():
     assert np.allclose(shown.corners, LEFT.corners, atol=0.002)
 
 
+def test_an_object_that_is_often_missed_settles_by_its_tenth_frame():
+    rig = Rig()
+    rig.step([LEFT], [box(-0.06, 0, (0.17, 0.12, 0.08), yaw=15)])
+    shown = [rig.step([LEFT], [LEFT] if frame % 2 == 0 else [])[2] for frame in range(1, 30)]
+    assert all(np.allclose(each.corners, LEFT.corners, atol=0.002) for each in shown[8:])
+
+
 def test_another_fit_of_an_unchanged_view_does_not_move_the_box():
     rig = Rig()
     first = rig.step([LEFT], [box(-0.065, 0, (0.15, 0.1, 0.08), yaw=2)])
