@@ -13,6 +13,7 @@ from rig import OPTICAL, NodeProcess, centers, points, stamp_of
 from scipy.spatial.transform import Rotation
 
 from clutter_perception import ClutterError, Detector
+from clutter_perception.geometry.boxes import Boxes
 from clutter_perception.geometry.pose import Pose
 from clutter_perception.messages.pairing import NANOSECONDS
 from clutter_perception.ros.captures import Capture
@@ -63,7 +64,8 @@ def test_boxes_stay_put_in_the_target_frame_while_the_camera_moves(world):
     assert found_in(world, centers(messages.detections())) >= 2
     in_target = messages.detections(), messages.markers().markers[-1], messages.object_points()
     assert {message.header.frame_id for message in in_target} == {"world"}
-    assert points(messages.object_points())[0][:, 2].min() > -0.05  # the table is at z = 0
+    true_boxes = Boxes.concatenate(body.box for body in world.bodies)
+    assert true_boxes.outside(points(messages.object_points())[0]).min(axis=0).max() < 0.01
     assert {messages.instances().header.frame_id, messages.octomap_points().header.frame_id} == {OPTICAL}
 
 
