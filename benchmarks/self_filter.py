@@ -59,10 +59,11 @@ def is_on(scene: Scene, arm: np.ndarray) -> bool:
 
 @click.command(help=__doc__)
 @click.option("--scenes", default=10, show_default=True)
+@click.option("--seed", "first_seed", default=0, show_default=True, help="That of the first scene.")
 @click.option("--frames", default=12, show_default=True, help="Of each scene.")
-def main(scenes: int, frames: int) -> None:
+def main(scenes: int, first_seed: int, frames: int) -> None:
     detector, robot, counts, seconds = Detector(), RobotBody(urdf()), Counter(), []
-    for seed in tqdm(range(scenes), leave=False, disable=None):
+    for seed in tqdm(range(first_seed, first_seed + scenes), leave=False, disable=None):
         sensor = ("kinect", "stereo", "tof")[seed % 3]
         description, rng = compose(seed, layout="pile", size=(640, 480), sensor=sensor), np.random.default_rng(seed)
         bodies = [body for body in description.bodies if body.region in (OBJECT, CLUTTER) or body.box.center[2] < 0]
