@@ -24,7 +24,8 @@ def ready_detector(model: Model | None, settings: NodeSettings) -> Detector:
     detector = Detector(model, settings.config)
     Tracker.warm_up()
     planner.warm_up()
-    settings = settings.updated({**_BOXES, "target_frame": ""})
+    # Only the choice of method is the user's. Limits, frames and units could refuse the made-up wall.
+    settings = NodeSettings(hypotheses=settings.hypotheses, crf=settings.crf, threads=settings.threads).updated(_BOXES)
     header = header_at(1, "warm_up")
     color = image_message(np.zeros((*_SHAPE, 3), np.uint8), "rgb8", header)
     info = info_message(Camera(_SHAPE[1], _SHAPE[1], _SHAPE[1] / 2, _SHAPE[0] / 2), _SHAPE, header)

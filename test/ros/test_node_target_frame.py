@@ -21,6 +21,7 @@ from clutter_perception.ros.conversions import depth_message, header_at, image_m
 from clutter_perception.ros.outputs import Messages
 from clutter_perception.ros.pipeline import Pipeline
 from clutter_perception.ros.settings import NodeSettings
+from clutter_perception.ros.warm_up import ready_detector
 from clutter_perception.training.rendering import compose, render
 
 SETTINGS = NodeSettings(target_frame="world")
@@ -77,6 +78,11 @@ def test_tf_is_not_asked_by_default_and_a_missing_transform_drops_the_frame(worl
     assert pipeline.process(capture, Detector(), NodeSettings()).frame_id == OPTICAL
     with pytest.raises(ClutterError, match="no transform"):
         pipeline.process(capture, Detector(), SETTINGS)
+
+
+def test_no_setting_of_the_cell_stops_the_warm_up():
+    settings = NodeSettings().updated({"tf.robot_root": True, "depth.max": 0.8})
+    assert ready_detector(None, settings).config == settings.config
 
 
 @pytest.mark.skipif(not find_spec("tf2_ros"), reason="tf2_ros is not installed")
