@@ -1,9 +1,12 @@
 """The last fit, given exact blocks and a completion that is right or wrong in a known way."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 from handmade import TABLE, View, block
+from scipy.spatial.transform import Rotation
 
 from clutter_perception.fitting.last_fit import measure
 from clutter_perception.fitting.points import Pixels
@@ -26,17 +29,25 @@ def measured(view, **moves):
     completed = move_sides(seen, np.array([[moves.get(side, 0.0)] * len(seen) for side in SIDES]))
     objects = Hypotheses(groups, {"on_faces": np.ones(len(seen))}, seen, completed)
     pixels = Pixels(view.metres, view.rays, view.layout.columns, view.layout.rows)
-    return view.extent(measure(objects, (view.cell_block - 1).astype(np.int16), view.surfaces.grid, pixels, view.room))
+    room = replace(view.room, supports=view.room.supports[:1])  # the table alone
+    return view.extent(measure(objects, (view.cell_block - 1).astype(np.int16), view.surfaces.grid, pixels, room))
 
 
 def truth(*blocks):
     return np.stack(Boxes.concatenate(blocks).bounds, axis=1)
 
 
-@pytest.mark.parametrize("yaw", [25, 60])
-def test_the_first_box_lies_along_the_faces_that_are_seen(yaw):
-    view = View([TABLE, BRICK], yaw=yaw)
-    assert view.extent(seen_boxes(view)) == pytest.approx(truth(BRICK), abs=0.008)
+@pytest.mark.parametrize("degrees", [20, 65])
+def test_the_first_box_lies_along_its_own_faces_and_not_the_rooms(degrees):
+    turned = Boxes.of(Rotation.from_euler("z", degrees, degrees=True).as_matrix(), BRICK.center, BRICK.half)
+    view = View([TABLE, turned, block((-0.9, 0.25, 0), (0.9, 0.3, 1))], pitch=40, yaw=0)
+    assert seen_boxes(view)[:1].iou(view.boxes[1:2]) > 0.75
+
+
+def test_noise_does_not_swell_a_plain_box():
+    rng = np.random.default_rng(0)
+    view = View([TABLE, BRICK], disturb=lambda metres: metres + (metres > 0) * rng.normal(0, 0.0015, metres.shape))
+    assert measured(view) == pytest.approx(truth(BRICK), abs=0.002)
 
 
 @pytest.mark.parametrize("yaw", [25, 60])

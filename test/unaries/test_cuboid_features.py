@@ -64,7 +64,10 @@ def test_support_counts_what_lies_just_outside_the_box(view):
     high_over_table = View([TABLE, upper])
     assert features(high_over_table, upper)["support"] < 1e-6
     just_too_low = block(LOW + np.array([0, 0, 0.1]), HIGH - np.array([0, 0, 0.022]))  # its top is past the margin
-    assert features(high_over_table, just_too_low)["support"] > 0.3
+    patches = high_over_table.surfaces.patches
+    own, on_top = high_over_table.patch_block == 1, high_over_table.to_world.transform(patches.centre)[:, 2] > 0.197
+    outside_per_inside = patches.cells[own & on_top].sum() / patches.cells[own & ~on_top].sum()
+    assert features(high_over_table, just_too_low)["support"] == pytest.approx(outside_per_inside, rel=0.1)
 
 
 def test_a_box_that_holds_the_table_says_so(view):
