@@ -42,6 +42,7 @@ from .worker import Worker
 _GRAPH_PERIOD_S = 0.25
 _DIAGNOSTICS_PERIOD_S = 1.0
 _STOP_PATIENCE_S = 2.0
+_THREADS_FOR_TWO_FRAMES = 4  # one detection keeps two cores nearly busy, and has little use for more
 _STARTING = Problem(WARN, "starting: loading or compiling the kernels")
 
 
@@ -168,7 +169,7 @@ class DetectorNode(Node):
             for doubt in self._robot.doubts():
                 self._health.report(WARN, doubt)
             self._publisher.hand_over(partial(self._publish, replace(prepared, detect=scene.result)))
-            if settings.threads == 1 or not settings.continuous:
+            if settings.threads < _THREADS_FOR_TWO_FRAMES or not settings.continuous:
                 wait([scene])  # so the next frame takes no core from this one
 
     def _publish(self, prepared: Prepared) -> None:

@@ -54,6 +54,13 @@ def test_a_bad_value_is_refused_with_the_reason(node, name, value, reason):
     assert node.get(name) == before
 
 
+def test_frames_that_are_detected_at_once_are_published_in_order(node, camera):
+    node.set(threads=4)
+    node.until(lambda: len(node.received["detections"]) > 12, camera.send, period=0.02)
+    stamps = [stamp_of(message) for message in node.received["detections"]]
+    assert stamps == sorted(set(stamps))
+
+
 def test_limits_and_the_model_change_while_running(node, camera):
     node.set(objects__min_size=5, model=str(ROOT / "clutter_perception" / "model" / "bundled.npz"))
     got = node.answer(camera, "clutter_mask")
