@@ -13,13 +13,14 @@ from .relations import BUILT_FROM, HOLDS, IN_FRONT
 
 SLAB_RELAXATION = 0.1  # the paper's factor on the costs of scene-bounding cuboids
 CELLS_PER_UNIT = 500.0  # a region of this size counts as much as a cuboid
-EVEN_CLUTTER = 0.325  # clutter is rare, and its F-score peaks at about this probability
+EVEN_CLUTTER = 0.25  # clutter is rare, and its F-score peaks at about this probability
 _SUREST = 0.03  # no patch is taken to be surer than this of its label
 _LOG_ODDS_PER_MERIT, _EVEN_MERIT = 5.0, 0.1  # linear, so that the energy adds up expected matches
+_EVEN_GRASPABLE_MERIT = 0.25  # a piece of a thing to pick is better left as clutter than offered to an arm
 _WHOLE_BONUS, _MIDDLING_MERIT = 30.0, 0.28  # log odds per squared merit above the middling
-_LONE_OUTLINE = (0.65, 0.82)  # the share of its outline that is structure
-_LONE_SIZES_M = (0.03, 0.05, 0.13, 0.17)  # larger than a crumb, and smaller than a heap of them
-_LONE_PER_MERIT, _LONE_MOST = 14.0, 1.6
+_LONE_OUTLINE = (0.85, 0.92)  # the share of its outline that is structure
+_LONE_SIZES_M = (0.03, 0.05, 0.125, 0.15)  # larger than a crumb, and smaller than a heap of them
+_LONE_PER_MERIT, _LONE_MOST = 14.0, 1.8
 _PLAIN_DISCOUNT = 0.9
 _COLOUR_SIGMA = 15.0  # in Lab units
 _BEHIND_SHARE = 0.1  # clutter seen through a cuboid, as under a table, counts less than clutter on its own faces
@@ -34,7 +35,8 @@ def cuboid_unary(objects: Table, slab_scores: np.ndarray) -> np.ndarray:
     """
     merit, largeness = objects["merit"], objects["size"].clip(max=1) ** 2
     surplus = (merit - _MIDDLING_MERIT).clip(0)
-    evidence = _LOG_ODDS_PER_MERIT * (merit - _EVEN_MERIT) + _WHOLE_BONUS * largeness * surplus**2
+    even = np.where(objects["graspable"], _EVEN_GRASPABLE_MERIT, _EVEN_MERIT)
+    evidence = _LOG_ODDS_PER_MERIT * (merit - even) + _WHOLE_BONUS * largeness * surplus**2
     return -np.append(evidence + _lone_evidence(objects), SLAB_RELAXATION * log_odds(slab_scores, _SUREST))
 
 

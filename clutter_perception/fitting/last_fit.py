@@ -21,8 +21,9 @@ PLAIN, GRASPABLE, FURNITURE = range(3)  # an object's shape: a plain box, anothe
 _EMPTY_SHARES = (0.05, 0.6, 0.95)  # of a section through each, that its shape explains being empty
 _PLAIN_M, _PLAIN_ON_FACES = 4.5, 0.5  # a box is tried as a plain one within this depth, and with this share on faces
 _LEAST_POINTS = 30
-_NEGLIGIBLE_SHARE = 0.07  # of the diagonal: so small a completion is the regressor's noise
+_NEGLIGIBLE_SHARE = 0.15  # of the diagonal: so small a completion is the regressor's noise
 _SUPPORTING_SHARE = 0.08  # of an object's footprint over a lower box, for it to rest there
+_BEHIND_COSINE = 0.8  # of a side's direction to the line of sight
 _UNREAD_SHARE = 0.7
 _SECTION_STEPS, _RETREATS = 8, 4
 # An object stands on its support if the gap is close to its completion or small against half its height...
@@ -35,13 +36,13 @@ _ABOVE_SHARE, _SUNK_M = 0.7, 0.005  # of an object's lower half, less this, must
 _COLUMN_M = 2.0
 
 
-def measure(objects: Hypotheses, owner: np.ndarray, grid: Grid, pixels: Pixels, room: Room) -> Boxes:
-    """The objects' final boxes. `owner` holds each cell's index into them, and anything else where none owns it.
+def measure(objects: Hypotheses, slabs: Boxes, owner: np.ndarray, grid: Grid, pixels: Pixels, room: Room) -> Boxes:
+    """The objects' final boxes, and then the slabs. `owner` holds each cell's index into them, or a negative number.
 
-    They are measured from the bottom up, so that each can rest on one of the room's supports or on an earlier box.
+    Objects are measured from the bottom up, so that each can rest on a level face, a slab or an earlier box.
     """
-    boxes, seen, up = objects.boxes.copy(), objects.seen, room.axes[2]
-    windows, solid = cell_windows(owner, len(boxes)), np.zeros(len(boxes), bool)
+    boxes, seen, up = Boxes.concatenate([objects.boxes, slabs]), objects.seen, room.axes[2]
+    windows, solid = cell_windows(owner, len(objects)), np.arange(len(boxes)) >= len(objects)
     columns, tried, scratch = seen.padded((0, 0, _COLUMN_M)).records, seen.copy().records, Boxes.zeros(1).records[0]
     depth = seen.center[:, 2]
     graspable = is_graspable(boxes)
@@ -51,7 +52,7 @@ def measure(objects: Hypotheses, owner: np.ndarray, grid: Grid, pixels: Pixels, 
         box, fitted, shape = boxes.records[k], seen.records[k], GRASPABLE if graspable[k] else FURNITURE
         plane = _support(fitted, columns[k], boxes.records, solid, room.supports, room.axes)
         if graspable[k] or boxlike[k]:
-            points = gather_points(k, windows[k], owner, len(boxes), pixels, fitted, box, plane)
+            points = gather_points(k, windows[k], owner, len(objects), pixels, fitted, box, plane)
             if points.shape[1] >= _LEAST_POINTS:
                 faces = fit_faces(tried[k], scratch, points, plane, upright[k])
                 # One flat face of furniture may be a table top or a backrest.
@@ -110,7 +111,7 @@ def _empty_share(section: Box, axis: int, position: float, grid: Grid, unread: f
 @kernel
 def _reconcile(box: Box, fitted: Box, plane: np.ndarray, grid: Grid, shape: int) -> None:
     """Rewrite the completed `box` around `fitted`."""
-    low, high = np.empty(3), np.empty(3)
+    low, high, distance = np.empty(3), np.empty(3), math.sqrt(dot(fitted.center, fitted.center))
     negligible = 2 * _NEGLIGIBLE_SHARE * math.sqrt(dot(fitted.half, fitted.half)) + fitted.center[2] / grid.lens[FX]
     section = box if shape == FURNITURE else fitted  # the air before a backrest says nothing of the hidden seat
     unread = 0.0 if shape == FURNITURE else 1.0  # a thing to pick must not swell into the holes around it
@@ -127,7 +128,10 @@ def _reconcile(box: Box, fitted: Box, plane: np.ndarray, grid: Grid, shape: int)
                 beyond > 1e-6 and _empty_share(section, axis, side + sign * beyond, grid, unread) > _EMPTY_SHARES[form]
             ):
                 beyond -= guessed if form == PLAIN else guessed / _RETREATS  # a plain box's edge is seen or it is not
-            if form != FURNITURE and beyond < min(negligible, half):
+            behind = (
+                form == GRASPABLE and sign * middle > _BEHIND_COSINE * distance
+            )  # no view tells a round thing's back
+            if form != FURNITURE and not behind and beyond < min(negligible, half):
                 beyond = 0.0
             if shape != FURNITURE and axis == 2 and sign < 0 and dot(plane, fitted.axes[2]) > UPRIGHT_COSINE:
                 gap = dot(plane, fitted.center) - plane[OFFSET] - half

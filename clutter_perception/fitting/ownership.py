@@ -5,6 +5,7 @@ import numpy as np
 from ..compiled import float32, kernel, uint64
 from ..geometry.box_kernels import slack
 from ..geometry.boxes import Boxes
+from ..geometry.noise import margin, surface_tolerance
 from ..threads import in_halves
 
 # An owner is an index into the boxes, or one of these. An unclaimed pixel goes to any box that holds it.
@@ -18,7 +19,8 @@ def own_pixels(
     """The clutter mask and the instance image, whose ids count `boxes` from 1.
 
     `proposed` is each pixel's int16 owner, and `metres` is 0 without a reading. If the proposed box does not hold a
-    pixel, the box that holds it best does; and if none does it is clutter, unless `strict` is off.
+    pixel, it goes to another only if it lies in that one or on its surface: the margin would give a table the feet of
+    things. A pixel that goes to none is clutter, unless `strict` is off.
     """
     images = np.empty(metres.shape, bool), np.empty(metres.shape, np.uint16)
     in_halves(_own, len(metres), proposed, boxes.padded(-_ROUNDING_M).single_precision, metres, rays, strict, images)()
@@ -65,7 +67,8 @@ def _own(
             ids[column], cluttered[column] = (k + 1) * (read & (k >= 0)), read & (k == CLUTTERED)
         at = _next_set(stray, stray_words, uint64(0))
         while at < width:
-            best, most, z = -1, float32(0), depths[at]
+            best, z = -1, depths[at]
+            most = float32(max(margin(z) - surface_tolerance(z), 0) if owners[at] >= 0 else 0)
             for other in range(len(boxes)):
                 room = slack(boxes[other], across[at] * z, down[at] * z, z)
                 best, most = other if room > most else best, max(room, most)

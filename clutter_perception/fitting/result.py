@@ -68,7 +68,7 @@ def assemble(
     owning = np.bincount(owner[owner >= 0], minlength=len(volumes)).astype(bool) | (not config.crf.cuboid_pairs)
     if_none_is_refused = claim(owning)
     firm_room = replace(room, supports=_firm_levels(surfaces, room, patches))
-    boxes = Boxes.concatenate([measure(choice.objects, cells, surfaces.grid, pixels, firm_room), choice.slabs])
+    boxes = measure(choice.objects, choice.slabs, cells, surfaces.grid, pixels, firm_room)
     longest, is_slab = boxes.size.max(axis=1), np.arange(len(boxes)) >= count
     kept = owning & (is_slab | ((longest >= config.objects.min_size) & (longest <= config.objects.max_size)))
     proposed = if_none_is_refused() if np.array_equal(kept, owning) else claim(kept)()

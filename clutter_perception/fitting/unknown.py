@@ -21,7 +21,7 @@ _FURNITURE_M = 0.4  # an object this long and wide may be a table
 _BORDER_SHARE = 0.13  # aligning depth to colour leaves an empty band of up to this width along the image's sides
 _KNOWN_RATIO = 0.3  # of a support's readings to its holes
 _BEYOND_RATIO = 1.25  # of a reading's depth to a support's, for it to lie beyond that support's edge
-_TRANSPARENT = 0.5
+_TRANSPARENT = 0.65
 _GAP = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))  # glass gives stray readings between its holes
 
 # A gap in the readings is a shadow, speckle or border band; or leads off the support into the void; or is neither.

@@ -30,7 +30,12 @@ def table(**columns):
 
 def test_eq_5_rewards_merit_and_large_whole_objects_and_relaxes_slabs():
     objects = table(
-        merit=[0.1, 0.78, 0.78], size=[1, 0, 2], scale=[1] * 3, outline_structure=[0] * 3, mean_depth=[3] * 3
+        merit=[0.1, 0.78, 0.78],
+        graspable=[0] * 3,
+        size=[1, 0, 2],
+        scale=[1] * 3,
+        outline_structure=[0] * 3,
+        mean_depth=[3] * 3,
     )
     costs = terms.cuboid_unary(objects, np.array([0.5, 0.9]))
     assert costs == pytest.approx([0, -3.4, -3.4 - 30 * 0.5**2, 0, -0.1 * math.log(9)])
@@ -40,6 +45,7 @@ def test_a_small_thing_alone_within_reach_needs_less_merit():
     alone, touching, heap, far = terms.cuboid_unary(
         table(
             merit=[0.1] * 4,
+            graspable=[1] * 4,
             size=[0] * 4,
             scale=[0.1, 0.1, 0.2, 0.1],
             outline_structure=[1, 0.5, 1, 1],
@@ -47,7 +53,7 @@ def test_a_small_thing_alone_within_reach_needs_less_merit():
         ),
         np.zeros(0),
     )
-    assert (alone, touching, heap, far) == pytest.approx((-1.4, 0, 0, 0))
+    assert (alone, touching, heap, far) == pytest.approx((0.75 - 1.4, 0.75, 0.75, 0.75))
 
 
 def test_a_plain_box_and_a_slab_have_short_descriptions():
@@ -66,8 +72,8 @@ def test_eq_8_measures_against_the_smaller_object_and_never_against_a_slab():
 
 
 def test_the_superpixel_unary_is_log_odds_by_area():
-    even = math.log(0.325 / 0.675)
-    costs = terms.superpixel_unary(np.array([0.325, 0.5, 0.0]), np.array([500, 1000, 250]))
+    even = math.log(0.25 / 0.75)
+    costs = terms.superpixel_unary(np.array([0.25, 0.5, 0.0]), np.array([500, 1000, 250]))
     assert costs == pytest.approx([0, -2 * even, (math.log(0.03 / 0.97) - even) / 2])
 
 

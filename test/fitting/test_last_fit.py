@@ -23,14 +23,16 @@ def seen_boxes(view):
     return fit_boxes(view.surfaces, view.room.axes, view.groups(), samples)
 
 
-def measured(view, **moves):
+def measured(view, as_slab=False, **moves):
     """The world extents of all blocks but the table, after a completion that moves the named sides."""
     seen, groups = seen_boxes(view), view.groups()
     completed = move_sides(seen, np.array([[moves.get(side, 0.0)] * len(seen) for side in SIDES]))
     objects = Hypotheses(groups, {"on_faces": np.ones(len(seen))}, seen, completed)
     pixels = Pixels(view.metres, view.rays, view.layout.columns, view.layout.rows)
-    room = replace(view.room, supports=view.room.supports[:1])  # the table alone
-    return view.extent(measure(objects, (view.cell_block - 1).astype(np.int16), view.surfaces.grid, pixels, room))
+    # The table is the only support, either as a level face or as a slab.
+    room, slabs = replace(view.room, supports=view.room.supports[: 1 - as_slab]), view.boxes[: int(as_slab)]
+    owner = (view.cell_block - 1).astype(np.int16)
+    return view.extent(measure(objects, slabs, owner, view.surfaces.grid, pixels, room)[: len(seen)])
 
 
 def truth(*blocks):
@@ -83,3 +85,7 @@ def test_a_box_does_not_swell_into_the_holes_around_it():
     around = (cv2.dilate(np.uint8(whole.block == 1), np.ones((121, 121), np.uint8)) > 0) & (whole.block == 0)
     view = View([TABLE, BRICK], disturb=lambda metres: metres * ~around)
     assert measured(view, outer=0.05, inner=0.05, top=0.05)[0, 1] == pytest.approx(truth(BRICK)[0, 1], abs=0.003)
+
+
+def test_a_box_does_not_sink_into_a_slab_that_is_too_grazing_to_be_a_level_face():
+    assert measured(View([TABLE, BRICK], pitch=8), as_slab=True, bottom=0.1)[0, 0, 2] == pytest.approx(0, abs=0.002)

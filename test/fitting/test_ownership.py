@@ -17,6 +17,9 @@ BOXES = Boxes.concatenate([block((-1, -1, 1), (1, 1, 2)), block((-1, -1, 1.9), (
         (0, 1.5, True, 1, False),
         (0, 2.02, True, 1, False),  # within the margin, though the other box holds it better
         (0, 2.04, True, 2, False),
+        (1, 0.995, True, 1, False),
+        (1, 0.985, True, 0, True),  # within the other's margin, but clear of its surface
+        (UNCLAIMED, 0.985, True, 1, False),
         (1, 0.5, True, 0, True),
         (1, 0.5, False, 0, False),
         (CLUTTERED, 1.5, True, 0, True),
