@@ -33,6 +33,7 @@ _UNSEEN_GAP, _UNSEEN_EMPTY_SHARE, _GAP_PROBE = 3.0, 0.1, 0.6
 _LID_SHARE = 0.4  # a flatter box may be just the top of something seen from above
 _BARE_SHARE = 0.15  # and one this flat is no more than a face
 _ABOVE_SHARE, _SUNK_M = 0.7, 0.005  # of an object's lower half, less this, must be above a box that supports it
+_MOST_SUNK_M = 0.012  # a corner of a tilted box around a round thing is always a little below its support
 _COLUMN_M = 2.0
 
 
@@ -53,14 +54,30 @@ def measure(objects: Hypotheses, slabs: Boxes, owner: np.ndarray, grid: Grid, pi
         plane = _support(fitted, columns[k], boxes.records, solid, room.supports, room.axes)
         if graspable[k] or boxlike[k]:
             points = gather_points(k, windows[k], owner, len(objects), pixels, fitted, box, plane)
-            if points.shape[1] >= _LEAST_POINTS:
+            if enough := points.shape[1] >= _LEAST_POINTS:
                 faces = fit_faces(tried[k], scratch, points, plane, upright[k])
                 # One flat face of furniture may be a table top or a backrest.
                 shape = PLAIN if faces >= (1 if graspable[k] else 2) else shape
                 fitted = fitted if shape == FURNITURE else tried[k]
         _reconcile(box, fitted, plane, grid, shape)
+        if shape == GRASPABLE and enough and _depth_below(box, plane) > _MOST_SUNK_M:
+            _stand_up(box, scratch, points, plane)
         solid[k] = shape != FURNITURE
     return boxes
+
+
+def _depth_below(box: Box, plane: np.ndarray) -> float:
+    """Of the box's lowest corner. Negative if there is no plane."""
+    return float(plane[OFFSET] - box["center"] @ plane[:3] + box["half"] @ np.abs(box["axes"] @ plane[:3]))
+
+
+def _stand_up(box: Box, scratch: Box, points: np.ndarray, plane: np.ndarray) -> None:
+    """Refit a box to its points, upright and down to its support."""
+    box["axes"][2] = plane[:3]
+    fit_faces(box, scratch, points, plane, True)
+    gap = -_depth_below(box, plane)
+    box["half"][2] += gap / 2
+    box["center"] -= gap / 2 * plane[:3]
 
 
 @kernel

@@ -23,9 +23,9 @@ def seen_boxes(view):
     return fit_boxes(view.surfaces, view.room.axes, view.groups(), samples)
 
 
-def measured(view, as_slab=False, **moves):
+def measured(view, as_slab=False, seen=None, **moves):
     """The world extents of all blocks but the table, after a completion that moves the named sides."""
-    seen, groups = seen_boxes(view), view.groups()
+    seen, groups = seen or seen_boxes(view), view.groups()
     completed = move_sides(seen, np.array([[moves.get(side, 0.0)] * len(seen) for side in SIDES]))
     objects = Hypotheses(groups, {"on_faces": np.ones(len(seen))}, seen, completed)
     pixels = Pixels(view.metres, view.rays, view.layout.columns, view.layout.rows)
@@ -89,3 +89,13 @@ def test_a_box_does_not_swell_into_the_holes_around_it():
 
 def test_a_box_does_not_sink_into_a_slab_that_is_too_grazing_to_be_a_level_face():
     assert measured(View([TABLE, BRICK], pitch=8), as_slab=True, bottom=0.1)[0, 0, 2] == pytest.approx(0, abs=0.002)
+
+
+def test_a_tilted_box_that_would_sink_into_the_table_is_stood_up():
+    rng = np.random.default_rng(0)
+    bumps = cv2.resize(rng.uniform(-0.012, 0.012, (60, 80)), (640, 480))
+    on_brick = View([TABLE, BRICK]).block == 1
+    view = View([TABLE, BRICK], disturb=lambda metres: metres + on_brick * bumps)
+    tilted = Boxes.of(Rotation.from_euler("y", 30, degrees=True).as_matrix(), BRICK.center, (0.08, 0.04, 0.075))
+    extent = measured(view, seen=Boxes.concatenate([tilted]).transformed(view.to_world.inverse()))
+    assert extent[0, :, 2] == pytest.approx([0, 0.09], abs=0.012)
