@@ -26,7 +26,7 @@ def _row(tally: Tally) -> list[float | None]:
 @click.command(context_settings={"show_default": True})
 @click.option("--scenes", type=click.IntRange(1), default=30, help="For each layout.")
 @click.option(
-    "--seed", type=click.IntRange(0), default=0, help="The first scene's. The planner was tuned from 1000 on."
+    "--seed", type=click.IntRange(0), default=100, help="The first scene's. Tuning used 0 to 59, and 1000 on."
 )
 @click.option("--layout", "layouts", type=click.Choice(LAYOUTS), multiple=True, default=LAYOUTS, help="Repeatable.")
 @click.option("--boxes", "names", type=click.Choice(METHODS), multiple=True, default=METHODS, help="Repeatable.")

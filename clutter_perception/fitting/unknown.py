@@ -62,10 +62,13 @@ def find_unknown(
 
 
 def _sample(depth: np.ndarray, cells: tuple[slice, slice]) -> np.ndarray:
-    """In metres. Registration leaves a lattice of one-pixel gaps, so a diagonal neighbour stands in for a gap."""
+    """In metres. Registration leaves a lattice of one-pixel gaps, but in a square of four, one is always read."""
+    rows, columns = (np.arange(size)[along] for size, along in zip(depth.shape, cells, strict=True))
     metres = to_metres(depth[cells])
-    rows, columns = (np.maximum(np.arange(size)[along] - 1, 0) for size, along in zip(depth.shape, cells, strict=True))
-    return np.where(metres > 0, metres, to_metres(depth.take(rows, axis=0).take(columns, axis=1)))
+    for down, across in ((1, 1), (1, 0), (0, 1)):
+        neighbours = depth.take(rows - down, axis=0, mode="clip").take(columns - across, axis=1, mode="clip")
+        metres = np.where(metres > 0, metres, to_metres(neighbours))
+    return metres
 
 
 def _glass(transparent: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

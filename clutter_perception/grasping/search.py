@@ -237,13 +237,13 @@ def _room(heights: np.ndarray, profile: np.ndarray, place: Place, finger: int, l
             for _ in range(_ROOMY_CELLS):
                 if 0 <= column < len(profile) and profile[column] > level:
                     break
-                risk, column = risk * (1 - 0.5 / least), column + step
+                risk, column = risk * (1 - 0.38 / least), column + step
             room *= 1 - risk
         for row in (place.row - _PAD_ROWS // 2 - 2, place.row + _PAD_ROWS // 2 + 2):
             beside = float32(_EMPTY)
-            for step in range(finger):
-                beside = max(beside, heights[row, inner + outward * step])
-            room *= 0.82 if beside > place.tip else 1.0
+            for step in range(-2, finger + 2):  # the finger's corners are what strikes most
+                beside = max(beside, heights[row, min(max(inner + outward * step, 0), len(profile) - 1)])
+            room *= 0.7 if beside > level else 1.0
     return room * math.sqrt(room)  # a strike is worse than a drop
 
 

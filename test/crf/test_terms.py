@@ -30,7 +30,7 @@ def table(**columns):
 
 def test_eq_5_rewards_merit_and_large_whole_objects_and_relaxes_slabs():
     objects = table(
-        merit=[0.1, 0.78, 0.78],
+        merit=[0.14, 0.78, 0.78],
         graspable=[0] * 3,
         size=[1, 0, 2],
         scale=[1] * 3,
@@ -38,7 +38,7 @@ def test_eq_5_rewards_merit_and_large_whole_objects_and_relaxes_slabs():
         mean_depth=[3] * 3,
     )
     costs = terms.cuboid_unary(objects, np.array([0.5, 0.9]))
-    assert costs == pytest.approx([0, -3.4, -3.4 - 30 * 0.5**2, 0, -0.1 * math.log(9)])
+    assert costs == pytest.approx([0, -3.2, -3.2 - 30 * 0.5**2, 0, -0.1 * math.log(9)])
 
 
 def test_a_small_thing_alone_within_reach_needs_less_merit():

@@ -49,6 +49,12 @@ def test_a_lattice_of_one_pixel_gaps_is_not_unknown():
     assert not unknown_in(depth).any()
 
 
+def test_a_lattice_that_beats_against_the_sampling_is_not_unknown():
+    depth = np.full(SHAPE, 1000, np.uint16)
+    depth[np.arange(0, 479, 4.08).astype(int)] = depth[:, np.arange(0, 639, 4.08).astype(int)] = 0
+    assert not unknown_in(depth).any()
+
+
 @pytest.mark.parametrize(("measured_rows", "known"), [(8, False), (80, True)])
 def test_holes_in_a_far_wall_count_only_if_enough_of_it_is_measured(measured_rows, known):
     depth, instances = np.zeros(SHAPE, np.uint16), np.zeros(SHAPE, np.uint16)
