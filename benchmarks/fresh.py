@@ -37,7 +37,7 @@ def probe(job: dict[str, Any], cold: bool = False) -> tuple[float, float]:
 
 def command(*arguments: Any) -> tuple[float, float]:
     """A command's seconds by the clock and of processor time."""
-    return _run(["-m", "clutter_perception.cli", *arguments])[:2]
+    return _run(["-m", "clutter_perception", *arguments])[:2]
 
 
 def _probed(folder: str, depth_scale: float, names: list[str], model: str | None, baseline: str | None) -> list[float]:
