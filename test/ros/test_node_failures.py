@@ -60,18 +60,22 @@ BAD_FRAMES = [
     ),
     (depth_as(lambda depth: depth * 10, "16UC1"), ("wrong unit", "steps of 10")),
 ]
+BAD_INFOS = ("not calibrated", "1920x1080", "another resolution")
 
 
 def test_bad_frames_are_named_and_give_no_result(node, camera):
     node.statuses.clear()
     bad = set()
     for change, words in BAD_FRAMES:
+        early = set()
         node.until(
             lambda words=words: any(all(word in line for word in words) for line in node.log.splitlines()),
-            lambda change=change: bad.add(camera.send(change)),
+            lambda change=change, early=early: early.add(camera.send(change)),
         )
-        assert not bad.intersection(map(stamp_of, node.received["detections"]))
+        # Until a bad CameraInfo has arrived, sound images are rightly answered with the last good one.
+        bad |= {camera.send(change)} if words[0] in BAD_INFOS else early
     assert node.answer(camera)["detections"].detections
+    assert not bad.intersection(map(stamp_of, node.received["detections"]))
 
     def errors():
         return [status.message for status in node.statuses if status.level == DiagnosticStatus.ERROR]
