@@ -60,22 +60,23 @@ def measure(objects: Hypotheses, slabs: Boxes, owner: np.ndarray, grid: Grid, pi
                 shape = PLAIN if faces >= (1 if graspable[k] else 2) else shape
                 fitted = fitted if shape == FURNITURE else tried[k]
         _reconcile(box, fitted, plane, grid, shape)
-        if shape == GRASPABLE and enough and _depth_below(box, plane) > _MOST_SUNK_M:
-            _stand_up(box, scratch, points, plane)
+        if shape == GRASPABLE and enough and _depth_below(boxes[k], plane) > _MOST_SUNK_M:
+            _stand_up(boxes[k : k + 1], scratch, points, plane)
         solid[k] = shape != FURNITURE
     return boxes
 
 
-def _depth_below(box: Box, plane: np.ndarray) -> float:
+def _depth_below(box: Boxes, plane: np.ndarray) -> float:
     """Of the box's lowest corner. Negative if there is no plane."""
-    return float(plane[OFFSET] - box["center"] @ plane[:3] + box["half"] @ np.abs(box["axes"] @ plane[:3]))
+    return float(plane[OFFSET] - box.center @ plane[:3] + box.reach(plane[:3]))
 
 
-def _stand_up(box: Box, scratch: Box, points: np.ndarray, plane: np.ndarray) -> None:
+def _stand_up(one: Boxes, scratch: Box, points: np.ndarray, plane: np.ndarray) -> None:
     """Refit a box to its points, upright and down to its support."""
+    box = one.records[0]
     box["axes"][2] = plane[:3]
     fit_faces(box, scratch, points, plane, True)
-    gap = -_depth_below(box, plane)
+    gap = -_depth_below(one[0], plane)
     box["half"][2] += gap / 2
     box["center"] -= gap / 2 * plane[:3]
 
@@ -145,9 +146,8 @@ def _reconcile(box: Box, fitted: Box, plane: np.ndarray, grid: Grid, shape: int)
                 beyond > 1e-6 and _empty_share(section, axis, side + sign * beyond, grid, unread) > _EMPTY_SHARES[form]
             ):
                 beyond -= guessed if form == PLAIN else guessed / _RETREATS  # a plain box's edge is seen or it is not
-            behind = (
-                form == GRASPABLE and sign * middle > _BEHIND_COSINE * distance
-            )  # no view tells a round thing's back
+            # No view shows the back of a round thing, so even a small completion counts there.
+            behind = form == GRASPABLE and sign * middle > _BEHIND_COSINE * distance
             if form != FURNITURE and not behind and beyond < min(negligible, half):
                 beyond = 0.0
             if shape != FURNITURE and axis == 2 and sign < 0 and dot(plane, fitted.axes[2]) > UPRIGHT_COSINE:
